@@ -53,6 +53,9 @@ WITHOUT_A_DESIGN = {
         Experiment([0, 0], "greedy", "normal", WEEK, spread=1 + WEEKEND), first),
     "greedy, five normal arms, sd rising from 1 to 3": (
         Experiment([0] * 5, "greedy", "normal", spread=np.linspace(1, 3, 25)), first),
+    "greedy, normal: 4,800 with sd 1, then 7 x 600 with sd 3; `method(aipw)`": (
+        Experiment([0, 0], "greedy", "normal", [4800] + [600] * 7, spread=[1] + [3] * 7),
+        with_options(probabilities="p0 p1", method="aipw")),
     "even split at .3; the loser is dropped at a probability of .99": (
         Experiment([0.3, 0.3], "drop"), first),
     "the same at .95": (Experiment([0.3, 0.3], "drop", rate=0.95), first),

@@ -192,6 +192,7 @@ WEEKEND = np.arange(14) % 7 >= 5
         ),
         ([0, 0], {"sizes": np.where(WEEKEND, 40, 200), "scenario": Changing(spread=1 + WEEKEND)}),
         ([0] * 5, {"batch": 10, "scenario": Changing(spread=np.linspace(1, 3, 10))}),
+        ([0, 0], {"sizes": [2400] + [300] * 7, "scenario": Changing(spread=[1] + [3] * 7)}),
         ([0.3, 0.3], {"thompson": True, "clipping": 0, "batch": 50, "size": 20}),
         ([0.3, 0.3], {"thompson": True, "drift": 0.4}),
         ([0, 0], {"drift": 2, "standard_deviations": [1, 2]}),

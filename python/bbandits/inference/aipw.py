@@ -94,15 +94,14 @@ class AIPW(Batches):
             terms, scores.means, noise, usable.all(axis=1), np.sqrt(scores.sizes[:, 0])
         )
 
-    def allow_for(self, variance: Floats) -> Floats:
+    def allow_for(self, variance: Floats, combination: Combination) -> Floats:
         """Where the spread changes over time, or with the probabilities, the scores show it."""
-        return np.where(variance > 0, np.maximum(variance, self._observed), variance)
+        observed = (combination.weights**2 * self._observed).sum(axis=0) / combination.total**2
+        return np.where(variance > 0, np.maximum(variance, observed), variance)
 
     @cached_property
     def _observed(self) -> Floats:
-        combination = self.combine()
-        by_batch = (self.scores.observed_variances() * self.terms.weights**2).sum(axis=1)
-        return (combination.weights**2 * by_batch).sum(axis=0) / combination.total**2
+        return (self.scores.observed_variances() * self.terms.weights**2).sum(axis=1)
 
 
 class StationaryAIPW:
@@ -141,7 +140,7 @@ class StationaryAIPW:
     def loadings(self, combination: Combination) -> Floats:
         return self.second
 
-    def allow_for(self, variance: Floats) -> Floats:
+    def allow_for(self, variance: Floats, combination: Combination) -> Floats:
         return variance + self.uncancelled
 
     def tails(self, variances: Floats | None, skewness: Floats, excess: Floats) -> Tails:

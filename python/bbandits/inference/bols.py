@@ -82,7 +82,7 @@ class Batches:
         estimate = np.einsum("tn,tn->n", weights, self.differences) / total
         return Combination(estimate, self.information / (total * total), weights, total)
 
-    def allow_for(self, variance: Floats) -> Floats:
+    def allow_for(self, variance: Floats, combination: Combination) -> Floats:
         return variance
 
     def loadings(self, combination: Combination) -> Floats:

@@ -64,7 +64,8 @@ class GuardedRates:
             variance = (estimator.loadings(combination) * variances).sum(axis=0)
         # Outcomes that never vary give no test that the arms are equal.
         variance = np.where(np.equal(null, 0) & (self.pooled % 1 == 0), 0, variance)
-        fit = Studentized(combination.estimate, np.sqrt(estimator.allow_for(variance)), None, tails)
+        se = np.sqrt(estimator.allow_for(variance, combination))
+        fit = Studentized(combination.estimate, se, None, tails)
         return Statistic(fit.estimate, fit.z(null), fit.se)
 
 

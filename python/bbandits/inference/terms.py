@@ -121,6 +121,13 @@ class Terms:
         return self.without_rounding(self.gather(self.history.pooled_squares))
 
     @cached_property
+    def spreads(self) -> tuple[Floats, Floats] | None:
+        """Each cell's sum of squares and degrees of freedom, if the history has them."""
+        if self.cells.squares is None:
+            return None
+        return self.cells.squares * (self.within > 0), np.maximum(self.cells.count - 1, 0)
+
+    @cached_property
     def df(self) -> Floats:
         """Each arm's degrees of freedom within cells."""
         count = self.cells.count

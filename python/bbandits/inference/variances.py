@@ -30,7 +30,7 @@ class Estimator(Protocol):
 
     def tails(self, variances: Floats | None, skewness: Floats, excess: Floats) -> Tails: ...
 
-    def allow_for(self, variance: Floats) -> Floats:
+    def allow_for(self, variance: Floats, combination: Combination) -> Floats:
         """The estimate's variance, from the one that the arms' variances alone would give."""
 
 
@@ -71,10 +71,9 @@ class GuardedMeans:
         own = np.where(df > 0, squares / np.maximum(df, 1), np.nan_to_num(common))
         self.combinations = separate, equal = estimator.combine(own), estimator.combine()
         tails = None if terms.shape is None else estimator.tails(None, *terms.shape)
-        if isinstance(estimator, BatchedOLS) and terms.cells.squares is not None:
+        if isinstance(estimator, BatchedOLS) and terms.spreads:
             blocks = _Blocks(estimator)
             spreads = blocks.separate(separate, own), blocks.common(equal)
-            squares, df = blocks.squares, blocks.df
         else:
             parts = estimator.loadings(separate) * own
             satterthwaite = ratio(
@@ -84,13 +83,13 @@ class GuardedMeans:
                 (separate.variance, np.where((df > 0).all(axis=0), satterthwaite, df.sum(axis=0))),
                 (equal.variance * common, df.sum(axis=0)),
             )
-            squares, df = squares[None, None], df[None, None]
         self.separate, self.common = (
-            Studentized(each.estimate, np.sqrt(estimator.allow_for(variance)), freedom, tails)
-            for each, (variance, freedom) in zip(self.combinations, spreads, strict=True)
+            Studentized(each.estimate, np.sqrt(estimator.allow_for(variance, each)), dof, tails)
+            for each, (variance, dof) in zip(self.combinations, spreads, strict=True)
         )
         excess = 0.0 if terms.shape is None else terms.shape[1]
-        self.may_be_common = ~variances_differ(squares, df, excess) | np.isnan(self.separate.se)
+        by_block = terms.spreads or (squares[None, None], df[None, None])
+        self.may_be_common = ~variances_differ(*by_block, excess) | np.isnan(self.separate.se)
 
     def _choice(self, null: float | Floats) -> tuple[Bools, Floats]:
         """Where the common variance counts, and z."""
@@ -141,12 +140,10 @@ class _Blocks:
 
     def __init__(self, estimator: BatchedOLS) -> None:
         self.estimator, terms = estimator, estimator.terms
-        cells = terms.cells
-        assert cells.squares is not None
-        self.squares = cells.squares * (terms.within > 0)
-        self.df = np.maximum(cells.count - 1, 0)
+        assert terms.spreads
+        self.squares, self.df = terms.spreads
         self.noise = terms.inverse_count * terms.weights**2
-        self.alone = None if terms.smallest > 1 else (cells.count == 1).any(axis=2)
+        self.alone = None if terms.smallest > 1 else (terms.cells.count == 1).any(axis=2)
 
     def separate(self, combination: Combination, variances: Floats) -> tuple[Floats, Floats]:
         """Neyman's variance. Its degrees of freedom are Satterthwaite's, at these variances."""
