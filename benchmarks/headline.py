@@ -10,20 +10,21 @@ import sys
 import numpy as np
 
 import bbandits
+from bbandits.testing import Stata
 from timing import load_ssc, seconds, ssc_folder
 
 FIVE, TEN = [0.1, 0.15, 0.2, 0.25, 0.3], np.linspace(0.1, 0.3, 10).tolist()
 
 # Name: means, Thompson or not, batch size, and our replications.
 STUDIES = {
-    "greedy study": ([1.0, 1.0], False, 100, 200_000),
+    "greedy study": ([1.0, 1.0], False, 100, 2_000_000),
     "greedy study of only 1,000": ([1.0, 1.0], False, 100, 1000),
-    "Thompson study": ([0.5, 0.5], True, 100, 200_000),
+    "Thompson study": ([0.5, 0.5], True, 100, 1_000_000),
     "Thompson study of only 1,000": ([0.5, 0.5], True, 100, 1000),
-    "Thompson, 5 arms": (FIVE, True, 100, 50_000),
-    "Thompson, 10 arms": (TEN, True, 100, 20_000),
-    "greedy, batches of 10,000": ([1.0, 1.0], False, 10_000, 200_000),
-    "Thompson, batches of 10,000": ([0.5, 0.5], True, 10_000, 200_000),
+    "Thompson, 5 arms": (FIVE, True, 100, 200_000),
+    "Thompson, 10 arms": (TEN, True, 100, 100_000),
+    "greedy, batches of 10,000": ([1.0, 1.0], False, 10_000, 2_000_000),
+    "Thompson, batches of 10,000": ([0.5, 0.5], True, 10_000, 1_000_000),
 }
 COLD_START = "from bbandits.testing import Stata\nwith Stata() as s: s.run('bbandits_sim 1 2')"
 
@@ -31,7 +32,7 @@ COLD_START = "from bbandits.testing import Stata\nwith Stata() as s: s.run('bban
 def ours(means, thompson, size, n, **options):
     """Seconds a replication, from the call to its statistics."""
     options |= {"thompson": thompson, "size": size, "n": n, "monte_carlo": True, "seed": 1}
-    return seconds(lambda: bbandits.sim(means, **options).stored()) / n
+    return seconds(lambda: bbandits.sim(means, **options).stored(), 3) / n
 
 
 def theirs(ssc, means, thompson, size):
@@ -97,7 +98,17 @@ def main(folder):
     print(f"  numbers of its cells, and {one / as_drawn:.2f} times the fewer that it draws")
     for name in ("greedy study", "Thompson study", "Thompson, 5 arms"):
         gain = ours(*STUDIES[name], threads=1) / ours(*STUDIES[name], threads=2)
-        print(f"two threads against one, {name}: {gain:.2f}")
+        print(f"two cores against one, {name}: {gain:.2f}")
+    # In the stand-in, as in Stata, the work stays on threads.
+    with Stata() as stata:
+        for name in ("greedy study", "Thompson study", "Thompson, 5 arms"):
+            means, thompson, size, n = STUDIES[name]
+            line = f"bbandits_sim {' '.join(map(str, means))}, monte_carlo n({n}) seed(1) clear"
+            line += " thompson" * thompson
+            own = seconds(lambda line=line: stata.run(line), 2) / n
+            row(f"{name}, through the ado file", own, ssc and theirs(ssc, means, thompson, size))
+    few, many = (1000 * ours([1.0, 1.0], False, 100, 1000, batch=x) for x in (3000, 30_000))
+    print(f"30,000 batches against 3,000: {many / few:.1f}")
     for thompson, means in ((False, [1, 1.15]), (True, [0.5, 0.56])):
         options = {"means": means, "thompson": thompson, "seed": 1}
         one_design = seconds(lambda o=options: bbandits.power(**o))

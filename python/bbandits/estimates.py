@@ -15,6 +15,9 @@ class Estimate(NamedTuple):
 
 def mean_of(values: Floats) -> Estimate:
     """The mean of the values that are defined."""
+    if values.dtype == bool and len(values) > 1:  # a share needs no pass over its deviations
+        share = np.count_nonzero(values) / len(values)
+        return Estimate(share, math.sqrt(share * (1 - share) / (len(values) - 1)))
     missing = np.isnan(values)
     values = values[~missing] if missing.any() else values
     if len(values) < 2:

@@ -36,6 +36,12 @@ def test_short_work_starts_none():
     assert not processes.are_running(1)
 
 
+@pytest.mark.parametrize(("width", "threads"), [(1000, 1), (100_000, 2)])
+def test_steps_on_short_arrays_keep_to_one_thread(stata, width, threads):
+    tasks = [lambda: time.sleep(0.01) or threading.get_ident()] * 10
+    assert len(set(Workers(2).run(tasks, width))) == threads
+
+
 def test_inside_stata_there_are_only_threads(stata):
     assert process_ids(lambda: time.sleep(0.01) or os.getpid()) == {os.getpid()}
 

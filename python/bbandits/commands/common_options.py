@@ -26,9 +26,11 @@ def _executor(value: Any) -> Executor:
 DATA = Option("A .dta, .csv, .xlsx or .parquet file.", parsing.anything)
 SEED = Option("Makes the results reproducible.", whole(0, LARGEST_SEED))
 LEVEL = Option("Confidence level, in percent.", number(10, 99.99))
-THREADS = Option("Threads to use; by default one per core, up to 8.", whole(1, 1024))
+THREADS = Option(
+    "The number of cores to use; by default all. It never changes a result.", whole(1, 1024)
+)
 EXECUTOR = Option(
-    "Runs the blocks of replications in place of threads.", _executor, python_only=True
+    "Runs the blocks of replications in place of the cores here.", _executor, python_only=True
 )
 NOGRAPH = Option("Draw no graphs.")
 PLOT_THOMPSON = Option("Plot each arm's Beta posterior before a batch.")

@@ -9,7 +9,7 @@ LARGEST_SEED = 2**31 - 1  # as for Stata's `set seed`
 
 # Blocks start small, so that a small study wastes little, and grow to where numpy's cost per call
 # no longer shows.
-_SIZES = (1_000, 4_000, 5_000, 10_000)
+_SIZES = (1_000, 4_000, 5_000, *[10_000] * 9, 20_000)
 
 
 def seed_or_new(seed: int | None) -> int:

@@ -19,6 +19,7 @@ from bbandits.model.stopping import Status
 # With so many degrees of freedom in an arm's smallest cells, a variance of normal outcomes that
 # is taken cell by cell is as good as the pooled one, and one draw can stand for all the cells.
 _ENOUGH_DF = 80
+_CELLS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,9 @@ def simulate(
     for batch, (allocation, counts, cells, status) in enumerate(steps):
         if batch == 0:
             parts = cells.parts()
-            record = {name: np.zeros(shape) for name in names if name in parts}
+            blank = np.empty if design.rule is None else np.zeros  # a rule may end the loop early
+            drawn = [name for name in names if name in parts]
+            record = dict(zip(drawn, blank((len(drawn), *shape)), strict=True))
             moments = record if scenario.binary else (*names, "cubes", "fourths")
             sums = {name: np.zeros_like(assigned) for name in moments if name in parts}
         for name, part in record.items():
@@ -61,14 +64,14 @@ def simulate(
                 part[batch, :, place] = getattr(cells, name)[:, arm]
         for name, part in sums.items():
             part += getattr(cells, name)
-        assigned += counts
+        if not is_plain:
+            assigned += counts
+            units[batch] = cells.count.sum(axis=1)
         if cells.squares is None and not scenario.binary:
             smallest = min(smallest, counts.min())
         by_stratum |= len(allocation.shares) > 1
         if probabilities is not None:
             probabilities[batch] = allocation.shares[:, kept]
-        if not is_plain:
-            units[batch] = cells.count.sum(axis=1)
         if design.rule is not None and status.ended.all():
             break
 
@@ -85,6 +88,7 @@ def simulate(
         is_even = is_plain and len(set(design.sizes)) == 1
         pooled = is_even and (smallest - 1) * design.batches >= _ENOUGH_DF
         history = _with_spreads(history, environment, kept, pooled)
+    assigned = sums["count"] if is_plain else assigned
     return Runs(history, assigned, Cells(sums["count"], sums["total"]), status)
 
 
@@ -96,11 +100,13 @@ def _with_spreads(
     They are drawn arm by arm, so that keeping more arms leaves those of the first ones as they are.
     """
     count = history.cells.count
-    df = history.sums.count[arms] - len(count) if pooled else np.maximum(count - 1, 0)
-    squares = np.empty(df.shape)
-    for place, arm in enumerate(arms):
-        own = np.s_[..., place : place + 1, :]
-        squares[own] = environment.squares(df[own], [arm])
     if pooled:
+        df = history.sums.count - len(count)
+        squares = np.vstack([environment.squares(df[[arm]], [arm]) for arm in arms])
         return replace(history, pooled_squares=squares)
+    squares, step = np.empty(count.shape), max(1, _CELLS_AT_ONCE // count[0].size)
+    for place, arm in enumerate(arms):
+        for first in range(0, len(count), step):
+            own = np.s_[first : first + step, :, place : place + 1]
+            squares[own] = environment.squares(np.maximum(count[own] - 1, 0), [arm])
     return replace(history, cells=replace(history.cells, squares=squares))

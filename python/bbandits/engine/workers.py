@@ -1,5 +1,6 @@
 """Runs independent tasks on every core, or on any executor, and returns their results in order."""
 
+import math
 import os
 import threading
 import time
@@ -17,6 +18,8 @@ T = TypeVar("T")
 # Each thread holds a block in memory, and more would mostly wait for the interpreter's lock.
 _MOST_THREADS = 8
 _MOST_PROCESSES = 32
+# numpy lets go of the lock in every call. On short arrays, passing it on costs more than it gains.
+_WIDTH_FOR_THREADS = 15_000
 # Seconds of work that make it worth starting processes, and using those that are still running.
 _TO_START, _TO_REUSE = 0.7, 0.05
 _SHORT_TASK = 0.1  # seconds; a process keeps a second such task at hand, so as never to wait
@@ -28,21 +31,30 @@ class Workers:
     executor: Executor | None = None
     seconds: float = 0.0  # that its runs have taken so far: many short ones are long work too
 
-    def run(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
+    def run(self, tasks: Sequence[Callable[[], T]], width: float = math.inf) -> list[T]:
+        """`width` is the size of the arrays in a task's typical step."""
+        results: dict[int, T] = {}
+        self.deliver(tasks, results.__setitem__, width)
+        return [results[number] for number in range(len(tasks))]
+
+    def deliver(
+        self, tasks: Sequence[Callable[[], T]], keep: Callable[[int, T], None], width: float
+    ) -> None:
+        """Hand each task's number and result to `keep` as soon as it is there, on any thread."""
         cores, start = self.threads or min(_cores(), _MOST_PROCESSES), time.monotonic()
         with progress.tracking() as advance:
             if self.executor is not None:
-                return _collect(self.executor, tasks, advance)
-            if min(cores, len(tasks)) > 1:
+                for number, result in enumerate(_collect(self.executor, tasks, advance)):
+                    keep(number, result)
+            elif min(cores, len(tasks)) > 1:
                 threads = min(self.threads or min(cores, _MOST_THREADS), len(tasks))
-                results = _Job(tasks).run(threads, cores, self.seconds, advance)
+                threads = threads if width >= _WIDTH_FOR_THREADS else 1
+                _Job(tasks, keep).run(threads, cores, self.seconds, advance)
             else:
-                results = []
-                for task in tasks:
-                    results.append(task())
-                    advance(len(results) / len(tasks))
+                for number, task in enumerate(tasks):
+                    keep(number, task())
+                    advance((number + 1) / len(tasks))
         self.seconds += time.monotonic() - start
-        return results
 
 
 def _cores() -> int:
@@ -55,25 +67,25 @@ def _cores() -> int:
 class _Job(Generic[T]):
     """Threads begin at once. If the work proves long, processes relieve all of them but one."""
 
-    def __init__(self, tasks: Sequence[Callable[[], T]]) -> None:
-        self.total, self.waiting = len(tasks), deque(enumerate(tasks))
-        self.results: dict[int, T] = {}
+    def __init__(self, tasks: Sequence[Callable[[], T]], keep: Callable[[int, T], None]) -> None:
+        self.total, self.waiting, self.keep = len(tasks), deque(enumerate(tasks)), keep
+        self.done: set[int] = set()
         self.stopped, self.relieved = threading.Event(), threading.Event()
 
     def run(
         self, threads: int, cores: int, earlier: float, advance: Callable[[float], None]
-    ) -> list[T]:
+    ) -> None:
         start, may_spread = time.monotonic(), processes.are_possible()
         with ThreadPoolExecutor(threads + 2 * cores, initializer=self._start_thread) as pool:
             pending = {pool.submit(self._compute, thread > 0) for thread in range(threads)}
             try:
-                while len(self.results) < self.total:
+                while len(self.done) < self.total:
                     # Wake often: only this thread may draw the progress or notice Break.
-                    done, pending = wait(pending, timeout=0.02, return_when="FIRST_COMPLETED")
-                    for future in done:
+                    ended, pending = wait(pending, timeout=0.02, return_when="FIRST_COMPLETED")
+                    for future in ended:
                         future.result()
-                    advance(len(self.results) / self.total)
-                    each = (time.monotonic() - start) / (len(self.results) + 1)
+                    advance(len(self.done) / self.total)
+                    each = (time.monotonic() - start) / (len(self.done) + 1)
                     needed = _TO_REUSE if processes.are_running(cores - 1) else _TO_START
                     if may_spread and self.waiting and earlier + each * len(self.waiting) > needed:
                         may_spread, feeders = False, (cores - 1) * (2 if each < _SHORT_TASK else 1)
@@ -85,7 +97,6 @@ class _Job(Generic[T]):
                 raise
             finally:
                 self.stopped.set()
-        return [self.results[number] for number in range(self.total)]
 
     def _start_thread(self) -> None:
         def give_up_if_stopped() -> None:
@@ -102,7 +113,11 @@ class _Job(Generic[T]):
 
     def _compute(self, until_relieved: bool = False) -> None:
         while not (until_relieved and self.relieved.is_set()) and (item := self._next()):
-            self.results[item[0]] = item[1]()
+            self._finish(item[0], item[1]())
+
+    def _finish(self, number: int, result: T) -> None:
+        self.keep(number, result)
+        self.done.add(number)
 
     def _feed(self, executor: Any, ready: "Future[None]") -> None:
         while not wait([ready], timeout=0.005).done:
@@ -111,13 +126,14 @@ class _Job(Generic[T]):
         self.relieved.set()
         while item := self._next():
             try:
-                self.results[item[0]] = executor.submit(item[1]).result()
+                result = executor.submit(item[1]).result()
             except Exception:
                 # A user's policy may not survive the trip to another process. Here it runs as it
                 # always would, and an error of the task's own is raised where the user can see it.
                 self.waiting.appendleft(item)
                 processes.stop()
                 return self._compute()
+            self._finish(item[0], result)
 
 
 class _ClusterWatch:

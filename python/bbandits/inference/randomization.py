@@ -150,7 +150,7 @@ class Pair:
 
     @property
     def _by_stratum(self) -> bool:
-        return any(getattr(phase.policy, "targeted", False) for phase in self.design.phases)
+        return any(phase.policy and phase.policy.by_stratum for phase in self.design.phases)
 
     def _statistic(self, cells: Cells) -> PairStatistic:
         """Against a fixed control there is little to borrow, and targeting must average strata.

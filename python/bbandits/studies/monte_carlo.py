@@ -44,7 +44,14 @@ def run_study(
 ) -> Replications:
     hypothesis.check(study)
     blocks = blocks_for([study], replications, seed)
-    rows = np.hstack(workers.run([partial(_replicate, study, hypothesis, b) for b in blocks]))
+    tasks = [partial(_replicate, study, hypothesis, block) for block in blocks]
+    ends = np.cumsum([block.kept for block in blocks])
+    rows = np.empty((12 if study.design.rule else 9, replications))
+
+    def keep(number: int, part: Floats) -> None:
+        rows[:, ends[number] - part.shape[1] : ends[number]] = part
+
+    workers.deliver(tasks, keep, study.width(blocks[-1].runs))
     endings = Endings(rows[9], *rows[10:].astype(np.int32)) if study.design.rule else None
     return Replications(Replicated(*rows[:4]), Replicated(*rows[4:8]), rows[8], endings)
 

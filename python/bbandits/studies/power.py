@@ -64,12 +64,10 @@ class Evaluator:
             return []
         studies, hypothesis = [job.study for job in jobs], self.hypothesis
         # The same blocks for all, or their random numbers would not line up.
-        blocks = blocks_for(
-            studies, self.n, self.seed, POWER_DRAWS if hypothesis.randomization else 1
-        )
-        parts = self.workers.run(
-            [partial(_perform, x, hypothesis, b) for x in jobs for b in blocks]
-        )
+        repeats = POWER_DRAWS if hypothesis.randomization else 1
+        blocks = blocks_for(studies, self.n, self.seed, repeats)
+        tasks = [partial(_perform, job, hypothesis, block) for job in jobs for block in blocks]
+        parts = self.workers.run(tasks, studies[0].width(blocks[-1].runs, repeats))
         shares = np.array([block.kept for block in blocks]) / self.n
         return [
             _joined(parts[i : i + len(blocks)], shares) for i in range(0, len(parts), len(blocks))
@@ -151,6 +149,7 @@ def _by_randomization(
         hypothesis.alpha,
         draws,
         hypothesis.stationary,
+        tests,
     )
 
 

@@ -14,7 +14,9 @@ from bbandits.model.history import History
 from bbandits.model.scenario import Scenario
 
 MOST_DRAWS = 200_000_000_000  # of cells, or of units where cells cannot be drawn whole: hours
-_CELLS_TESTED_AT_ONCE = 100_000
+# More would be no faster: their arrays go back to the system after each slice.
+_CELLS_TESTED_AT_ONCE = 250_000
+_NARROWEST = 1_000  # draws in one batch of a block
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,18 @@ class Study:
     def size(self) -> float:
         """Of the average batch."""
         return sum(self.design.sizes) / self.design.batches
+
+    @property
+    def draws(self) -> int:
+        """In one run: its cells, or its people where cells cannot be drawn whole."""
+        design, scenario = self.design, self.scenario
+        if scenario.has_cell_form(design):
+            return design.batches * len(design.strata) * design.arms
+        return sum(design.sizes) * scenario.people_per_unit
+
+    def width(self, runs: int, repeats: int = 1) -> int:
+        """The draws in one batch of so many runs."""
+        return max(self.draws // self.design.batches, 1) * runs * repeats
 
     def with_size(self, size: float) -> "Study":
         """Unequal batches keep their proportions."""
@@ -59,24 +73,20 @@ class Study:
 def blocks_for(
     studies: Sequence[Study], replications: int, seed: int, repeats: int = 1
 ) -> list[Block]:
-    """Blocks whose memory is bounded, and whose time is at most about a second.
+    """Blocks whose memory is bounded, and whose time is at most about a second where it can be.
 
     Each replication runs its design `repeats` times.
     """
 
-    def draws(study: Study) -> int:
-        design, scenario = study.design, study.scenario
-        if scenario.has_cell_form(design):
-            return design.batches * len(design.strata) * design.arms
-        return sum(design.sizes) * scenario.people_per_unit
-
     def largest(study: Study) -> int:
         design, strata = study.design, len(study.design.strata)
         held = design.arms * (design.batches // 2 + 1 + min(study.scenario.delay, design.batches))
-        by_memory = min(6_000_000 // held, 100_000 // design.arms) // strata
-        return max(min(by_memory, 12_500_000 // (draws(study) * repeats)), 1)
+        by_memory = min(16_000_000 // held, 100_000 // design.arms) // strata
+        # A step costs about as much for one run as for some hundreds, so those stay together.
+        together = _NARROWEST // study.width(1, repeats)
+        return max(min(by_memory, max(12_500_000 // (study.draws * repeats), together)), 1)
 
-    if replications * repeats * sum(map(draws, studies)) > MOST_DRAWS:
+    if replications * repeats * sum(study.draws for study in studies) > MOST_DRAWS:
         raise InputError(
             f"n() is too large for this design: it would take over {MOST_DRAWS:,} draws"
         )
@@ -91,7 +101,7 @@ def by_slices(test: Callable[[History], Floats], runs: Runs, kept: int) -> Float
     history, ended_after = runs.history, runs.status.ended_after[:kept]
     per_batch = history.cells.count[0, ..., 0].size
     if not ended_after.any():
-        width = max(1, _CELLS_TESTED_AT_ONCE // (per_batch * history.batches))
+        width = _runs_at_once(per_batch * history.batches)
         slices = (slice(first, min(first + width, kept)) for first in range(0, kept, width))
         return np.concatenate([test(history.of_runs(part)) for part in slices], axis=-1)
     # Runs of like length go together, without the empty batches after their end.
@@ -99,10 +109,15 @@ def by_slices(test: Callable[[History], Floats], runs: Runs, kept: int) -> Float
     order, parts, first = np.argsort(-lengths, kind="stable"), [], 0
     while first < kept:
         batches = int(lengths[order[first]])
-        some = order[first : first + max(1, _CELLS_TESTED_AT_ONCE // (per_batch * batches))]
+        some = order[first : first + _runs_at_once(per_batch * batches)]
         parts.append(test(_shortened(history, batches).of_runs(some)))
         first += len(some)
     return np.concatenate(parts, axis=-1).take(np.argsort(order), axis=-1)
+
+
+def _runs_at_once(cells: int) -> int:
+    """numpy's innermost loop is over the runs, so long experiments take more memory to keep it."""
+    return max(_CELLS_TESTED_AT_ONCE // cells, min(8 * _CELLS_TESTED_AT_ONCE // cells, 32), 1)
 
 
 def _shortened(history: History, batches: int) -> History:

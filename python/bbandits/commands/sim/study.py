@@ -41,7 +41,7 @@ class StudyResult(SimResult):
             at_truth = test.p_at_truth
             summary[f"reject_{name}"] = mean_of(test.p < alpha)
             summary[f"bias_{name}"] = mean_of(test.estimate - truth)
-            summary[f"coverage_{name}"] = mean_of(at_truth[~np.isnan(at_truth)] >= alpha)
+            summary[f"coverage_{name}"] = mean_of((at_truth >= alpha)[~np.isnan(at_truth)])
         if (endings := self.replications.endings) is not None:
             summary["units"] = mean_of(endings.units)
             for reason in self._possible_endings:
