@@ -88,12 +88,6 @@ class Options:
 
     stated: frozenset[str] = frozenset()  # the options that the user gave
 
-    def __getitem__(self, name: str) -> Any:
-        return getattr(self, name)
-
-    def get(self, name: str) -> Any:
-        return getattr(self, name, None)
-
     @classmethod
     def declared(cls) -> dict[str, Declared]:
         return declared_in(cls)
@@ -138,8 +132,9 @@ def command(function: Callable[[T], R]) -> Callable[..., R]:
         if len(args) > len(positional):
             raise TypeError(f"{function.__name__}() takes {', '.join(positional)}, then keywords")
         arguments = dict(zip(positional, args, strict=False))
-        for name in kwargs.keys() - options_of(flat).keys():
-            raise TypeError(f"{function.__name__}() got an unexpected keyword argument {name!r}")
+        for name in kwargs.keys() - declared.keys():
+            if name not in options_of(flat):  # a policy may have been registered since
+                raise TypeError(f"{flat.__name__}() got an unexpected keyword argument {name!r}")
         for name in kwargs.keys() & arguments.keys():
             raise TypeError(f"{function.__name__}() got multiple values for argument {name!r}")
         return invoke(flat, arguments | kwargs)

@@ -149,9 +149,6 @@ def _items(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
-NAMES = Many(text, split=str.split)  # of columns
-
-
 def _numlist(item: str) -> list[Any]:
     """Split text into words, and write out a/b, a(step)b and `a b to c`."""
     item = re.sub(r"\s*([/()\[\]])\s*", r"\1", item.replace(",", " ").replace('"', " "))

@@ -5,7 +5,7 @@ import pytest
 
 from bbandits.figures.spec import Figure, Panel, ReferenceLine, Series
 from bbandits.figures.twoway import script
-from bbandits.io.write import to_frame
+from bbandits.io.values import to_frame
 from bbandits.testing import Stata, StataError
 
 X = np.array([0.0, 1.0, 2.0])

@@ -33,10 +33,19 @@ def test_an_independent_simulation_is_met_within_four_standard_errors(stata, des
     assert stata.e["regret"] == pytest.approx(regret, abs=allowed * deviation)
 
 
+def apart(means, options):
+    """The second arm moves by an amount that every one of these designs should find."""
+    if options.get("thompson") or options.get("distribution") == "bernoulli":
+        return means[0], means[1] + (0.25 if means[1] < 0.55 else -0.4)
+    return means[0], means[1] + (0.5 if options.get("distribution") == "poisson" else 3)
+
+
 @pytest.mark.parametrize("name", level.NULLS)
 def test_the_default_holds_its_level(name):
     means, options, least = level.NULLS[name]
     assert least <= level.rejections(means, options, N)[1] <= 6
+    # A test that never rejects would hold its level too.
+    assert level.rejections(apart(means, options), options, N // 10)[1] >= 60
 
 
 @pytest.mark.parametrize(
@@ -50,6 +59,7 @@ def test_the_default_holds_its_level(name):
 )
 def test_the_default_holds_its_level_in_small_cells_and_with_dropped_arms(means, options):
     assert level.rejections(means, options, 2 * N)[1] <= 6
+    assert level.rejections(apart(means, options), options, N // 10)[1] >= 60
 
 
 @pytest.mark.parametrize("name", ["greedy, normal, 1 against 1.15", "Thompson, .5 against .56"])

@@ -19,7 +19,7 @@ from bbandits.io.chronology import chronology
 from bbandits.io.column import Column, Table
 from bbandits.io.dates import is_date
 from bbandits.io.spelling import BLANKS, MISSING, MISSING_WORDS, is_numeral, plain_spellings
-from bbandits.io.text_cells import TextCells, as_written, factorized
+from bbandits.io.text_cells import TextCells, as_written
 
 _WIDEST_LOOKUP = 1 << 20
 _ZERO_DECIMAL = re.compile(r"^(-?\d+)[.,]0$")  # how pandas writes whole numbers beside a gap
@@ -222,16 +222,6 @@ def _in_time_order(levels: Levels, positions: Ints) -> tuple[Levels, Ints] | Non
     labels = [levels.labels[first] for first in firsts]
     timed = Levels(levels.column, np.arange(len(labels), dtype=float), labels, True, order.doubt)
     return timed, np.array([*order.ranks, -1])[positions]
-
-
-def text_levels(column: str, values: Floats, most: int, sort: bool) -> tuple[Levels, Ints]:
-    """Sorted, or else in the order of first appearance."""
-    texts, codes = factorized(values.tolist())
-    _check_count(column, len(texts), most)
-    _check_spellings(column, texts)
-    labels = sorted(texts) if sort else texts
-    levels = Levels(column, np.arange(len(labels), dtype=float), labels, True)
-    return levels, _places(texts, labels)[codes]
 
 
 def _number_levels(column: Column, most: int | None) -> tuple[Levels, Ints]:

@@ -19,12 +19,10 @@ from bbandits.io.files import (
 from bbandits.io.journal import SHEET, JournalTable, as_latex, as_workbook
 from bbandits.io.source import WORKBOOK_SUFFIXES, read_file
 from bbandits.io.stored import StoredTable
-from bbandits.io.values import decoded, file_values, to_frame
+from bbandits.io.values import decoded, file_values
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-__all__ = ["check_table_suffix", "check_target", "decoded", "save", "to_frame", "write_table"]
 
 _SUFFIXES = (".dta", *TEXT_SUFFIXES, ".xlsx", ".parquet")
 # Every table of results has a column of one of these names, and no table of units does.

@@ -17,7 +17,7 @@ from bbandits.io.levels import Levels, only_used, read_groups
 from bbandits.io.names import find_name
 from bbandits.io.source import as_table, numbers
 from bbandits.io.text_cells import ReadOnce, as_written
-from bbandits.io.write import decoded
+from bbandits.io.values import decoded
 
 _ARMS_LISTED = 10
 

@@ -18,7 +18,7 @@ from bbandits.engine.workers import Workers
 from bbandits.errors import Code, InputError
 from bbandits.figures.spec import Figure
 from bbandits.io.column import Column
-from bbandits.io.write import decoded, to_frame
+from bbandits.io.values import decoded, to_frame
 from bbandits.result import Result, Stored
 from bbandits.text import number, plural
 
