@@ -51,6 +51,12 @@ assert abs(r(N) / 10000 - e(reject_bols)) < 1e-12
 // A matrix too long for Stata/BE is left out, and the command still succeeds.
 bbandits_sim 1 2, batch(900) size(2)
 assert _N == 1800
+
+// Rows of means, batches of their own sizes, and a rule that ends the run.
+bbandits_sim .1 .3 \ .3 .1, thompson targeted sizes(200 100 100) seed(1)
+assert _N == 400 & rowsof(e(means)) == 2
+bbandits_sim .1 .6, thompson batch(10) superiority(.99) seed(1)
+assert e(stopped) & "`e(stop_reason)'" == "superiority" & _N == 100 * e(batches_run) & _N < 1000
 clear
 
 // bbandits
@@ -103,6 +109,32 @@ bbandits reward chosen_arm batch, rerandomize(99) policy(uniform) nograph
 assert missing(e(p_rerandomize))
 bbandits
 
+// With the design, the randomization test is reported, and posted.
+bbandits reward chosen_arm batch, thompson nograph
+assert "`e(method)'" == "randomization" & el(e(table), 2, 3) < 0.01 & el(e(prob_best), 3, 1) > 0.99
+lincom arm2
+assert abs(r(estimate) - el(e(table), 2, 1)) < 1e-12
+tempfile stem
+bbandits reward chosen_arm batch, pairwise anytime no_plot saving("`stem'.tex")
+assert rowsof(e(table)) == 3
+erase "`stem'.tex"
+
+// One batch of counts, from a 2 x 2 factorial. Each main effect is an average of two differences.
+clear
+set obs 4
+generate arm = _n
+generate wave = 1
+generate tone = _n > 2
+generate length = mod(_n - 1, 2)
+generate visitors = 100
+generate sales = 10 + 20 * tone + 10 * length
+bbandits sales arm wave, trials(visitors) factors(tone length) nograph
+assert e(N) == 400 & abs(el(e(table), 1, 1) - .2) < 1e-9 & abs(el(e(table), 2, 1) - .1) < 1e-9
+bbandits sales arm wave, trials(visitors) contrast(-1 0 0 1 \ 0 -1 1 0) nograph
+assert abs(el(e(table), 1, 1) - .3) < 1e-9 & abs(el(e(table), 2, 1) - .1) < 1e-9
+bbandits sales tone wave [fweight = visitors], over(length) nograph
+assert e(N) == 400 & "`e(wtype)'" == "fweight"
+
 clear
 set obs 200
 generate school = ceil(_n / 5)
@@ -128,6 +160,15 @@ frame drop power_rows
 
 bbandits_power 0 0.1, policy(uniform) power(0.8) seed(1)
 assert abs(e(size) - 126) < 8
+
+// A boundary saves units, and a search ends in options that can be pasted.
+bbandits_power 0 0.3, policy(uniform) batch(5) efficacy(obfleming) n(1000) seed(1) graph
+assert e(units) < 400 & abs(el(e(boundary), 1, 5) - 2.0401) < 1e-3
+bbandits_power 0.2 0.3, thompson batch(3) calibrate n(1000) seed(1)
+assert e(superiority) > 0.975 & e(superiority) < 1
+bbandits_power 0 0.3, optimize(units) policy(uniform) batch(3) n(500) seed(1)
+bbandits_power 0 0.3, `e(design)' n(2000) seed(2)
+assert abs(e(power) - 0.8) < 0.08
 
 bbandits_sim 1 1, distribution(poisson) policy(uniform) batch(2) seed(1)
 tempfile table
@@ -172,6 +213,39 @@ assert _rc == 198
 replace chosen_arm = 4 - chosen_arm
 capture bbandits_update reward chosen_arm batch, verify
 assert _rc == 459
+
+// The field sheet goes out and comes back. Then the arms change, and a rule stops the experiment.
+clear
+set obs 600
+generate id = _n
+generate region = mod(_n, 2)
+tempfile sheet
+bbandits_initialize, batches(3) id(id) strata(region) labels(none "text message") seed(1)
+replace reward = chosen_arm == 2 if batch == 1
+bbandits_update reward chosen_arm batch, verify excel("`sheet'.xlsx")
+replace reward = .
+bbandits_update reward chosen_arm batch, outcomes("`sheet'.xlsx") targeted add_arms(1) labels(call)
+erase "`sheet'.xlsx"
+assert reward == (chosen_arm == 2) if batch == 1
+assert e(arms) == 3 & colsof(e(probabilities)) == 2
+replace reward = chosen_arm == 2 if batch == 2
+bbandits_update reward chosen_arm batch, efficacy(pocock)
+assert e(stopped) & missing(chosen_arm) == (batch == 3)
+bbandits_update reward chosen_arm batch, verify
+clear
+
+// bbandits_next
+tempfile log
+bbandits_next, greedy eps(0.2) arms(control "short video") log("`log'")
+assert el(e(percent), 1, 1) == 50
+set obs 40
+generate wave = 1
+generate condition = cond(_n <= 20, "control", "short video")
+generate donated = _n > 25
+bbandits_next donated condition wave, log("`log'")
+assert el(e(percent), 1, 1) == 10 & el(e(percent), 2, 1) == 90
+bbandits donated condition wave, log("`log'") nograph
+assert "`e(method)'" == "randomization" & el(e(table), 1, 3) < 0.01
 clear
 
 // bbandits_race
@@ -214,6 +288,12 @@ assert _rc == 198
 capture bbandits_fit, simulate
 assert _rc == 4
 
+// A missed trial adds nothing to the likelihood, and each block starts with equal values.
+generate session = _n
+replace choice = 99 in 3
+bbandits_fit choice reward, id(id) missed(99) block(session) at(.5 2) nograph
+assert e(N) == 2 & abs(e(ll) + 2 * ln(2)) < 1e-12
+
 bbandits_fit, simulate people(20) trials(100) offer(2) at(.3 5) seed(1) clear
 assert _N == 2000
 assert reward == cond(choice, payoff1, payoff0)
@@ -223,6 +303,7 @@ bbandits_fit choice reward, id(id) trial(trial) offered(offered0 offered1) frame
 assert e(ll) > `at_truth'
 frame people: assert _N == 20
 frame people: assert missing(beta_se) if beta_bound
+frame people: assert alpha_lower <= alpha & alpha <= alpha_upper if alpha_identified
 frame drop people
 
 replace choice = . in 1

@@ -74,14 +74,15 @@ def test_links_lead_somewhere(page):
 def test_the_whole_study_in_stata(stata, tmp_path):
     stata.run((ROOT / "examples" / "study.do").read_text())
     assert "Verified" in stata.output
-    assert stata.e["p_rerandomize"] < 0.05 and stata.e["prob_best"].iloc[2, 0] > 0.9
+    # The study is planned for a power of 99%.
+    assert stata.e["method"] == "randomization" and stata.e["table"].iloc[1, 3] < 0.05
     assert "\\toprule" in (tmp_path / "results.tex").read_text()
 
 
 def test_the_whole_study_in_python(tmp_path):
     result = runpy.run_path(str(ROOT / "examples" / "study.py"))["result"]
-    assert result["p_rerandomize"] < 0.05 and result["prob_best"][2, 0] > 0.9
-    assert (tmp_path / "results_BOLS.pdf").read_bytes().startswith(b"%PDF")
+    assert result.method == "randomization" and result["table"][1, 3] < 0.05
+    assert (tmp_path / "results.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_the_figure_in_the_readme(tmp_path):
