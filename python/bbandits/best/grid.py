@@ -74,21 +74,23 @@ def _sum_over_grid(
     shape = (nodes, *contends.shape)
     density, cdf = work[: 2 * math.prod(shape)].reshape(2, *shape)
     step = span / nodes
-    j = np.arange(nodes)[:, None]
-    x = low + (j + 0.5) * step
+    j = np.arange(nodes, dtype=float)[:, None]
+    x = (j + 0.5) * step
+    x += low
 
     # A log density is its line through the first two nodes, less weight * curvature. These terms
     # are small, unlike the counts, so single precision is enough from here on.
-    curvature = arms.curve(x)
-    curvature -= curvature[0] + j * (curvature[1] - curvature[0])
-    line = arms.log_density(x[:2, None], exact=False)
-    line[1] -= line[0]
-    line[0] += np.log(step) + 30
+    curvature, weight = arms.curve(x), arms.weight()
+    curvature -= curvature[0].copy()
+    line = np.empty((2, *contends.shape))
+    line[0] = arms.log_density(x[0], exact=False) + (np.log(step) + 30)
+    line[1] = arms.slope() * step - weight * curvature[1]
+    curvature -= np.multiply(j, curvature[1], out=x)
     # An arm that cannot win may be too narrow for the grid: it gets a flat density of e^-30.
     line *= contends
     line[0] -= 30
     _product(_LINE[:nodes], line.astype(np.float32), density)
-    weight = (arms.weight() * contends).astype(np.float32)
+    weight = (weight * contends).astype(np.float32)
     density -= np.multiply(curvature.astype(np.float32)[:, None], weight, out=cdf)
     # The floor keeps clear of subnormal numbers, which are slow.
     np.exp(np.maximum(density, -30, out=density), out=density)

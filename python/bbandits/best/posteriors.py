@@ -1,7 +1,7 @@
 """The two families of posteriors, in the terms that the quadrature rules need.
 
-Both are log-concave on the whole line, with log density = linear in x - weight * curve(x), where
-the curve is the same for every arm. Parameters are arms x runs; `x` broadcasts against them.
+Both are log-concave on the whole line, with log density = constant + slope * x - weight * curve(x),
+where the curve is the same for every arm. Parameters are arms x runs; `x` broadcasts against them.
 """
 
 import math
@@ -47,6 +47,9 @@ class Normal(NamedTuple):
     def weight(self) -> Floats:
         return 1 / self.sd**2
 
+    def slope(self) -> Floats:
+        return self.mean / self.sd**2
+
     @staticmethod
     def curve(x: Floats) -> Floats:
         return x * x / 2
@@ -91,12 +94,17 @@ class LogitBeta(NamedTuple):
     def weight(self) -> Floats:
         return self.a + self.b
 
+    def slope(self) -> Floats:
+        return self.a
+
     @staticmethod
     def curve(x: Floats) -> Floats:
         # Past 40 the curve is x itself, and the exponential would in the end overflow.
         if x.max() > 40:
             return np.logaddexp(0, x)
-        return np.log(1 + np.exp(x))
+        odds = np.exp(x)
+        odds += 1
+        return np.log(odds, out=odds)
 
     def log_density(self, x: Floats, exact: bool) -> Floats:
         a, b = self
