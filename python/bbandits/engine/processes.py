@@ -4,6 +4,7 @@ They are started by loky, so that a user's script needs no `__main__` guard, and
 minute, so that the next command finds them ready.
 """
 
+import atexit
 import signal
 import sys
 import threading
@@ -16,9 +17,13 @@ _ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     # Else glibc hands each block's arrays back to the kernel, only to ask for them again.
     **dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(1 << 28)),
+    # Else loky takes the memory that is so kept for a leak, and restarts the worker with a warning.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",
 }
 _lock = threading.Lock()
 _pools: dict[int, Any] = {}  # at most one, by its number of processes
+# A pool that lives until Python takes its modules apart prints an error of loky's.
+atexit.register(_pools.clear)
 
 
 def are_possible() -> bool:
