@@ -1,5 +1,7 @@
 """Error rates of the analysis. Each bound leaves about three Monte Carlo errors of room."""
 
+from itertools import count
+
 import numpy as np
 import pytest
 
@@ -23,9 +25,10 @@ def test_aipw_holds_its_level_with_a_covariate_and_gains_from_it():
 
 def test_the_exact_test_holds_its_level_under_drift_and_skew():
     experiment = Experiment([1, 1], "greedy", "lognormal", (20,) * 4, 0.3, level=range(4))
+    seeds = count()  # with one seed, all the experiments would share the luck of its 99 draws
 
     def rejects(data):
-        options = {"rerandomize": 99, "seed": 1, "method": "bols"} | experiment.design()
+        options = {"rerandomize": 99, "seed": next(seeds), "method": "bols"} | experiment.design()
         return bbandits.analyze(data, **options).findings.rerandomized.p <= 0.2
 
     assert replicate(experiment, rejects, 300) == pytest.approx(0.2, abs=0.07)

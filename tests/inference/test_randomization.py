@@ -114,6 +114,17 @@ def test_draws_of_three_arms_under_a_shift_are_like_those_of_a_plain_twin():
     assert stats.ks_2samp(ours, [plain_draw() for _ in range(1200)]).pvalue > 0.01
 
 
+def test_scoring_a_few_draws_at_a_time_changes_none(monkeypatch):
+    design, scenario = planned([0, 0.3], standard_deviations=[1, 1.3], batch=4, size=60)
+
+    def p_values():
+        return randomization_p(design, scenario, Block(1, 0, 20, 20), [(1, 0)], 0.1, 0.05, 39)
+
+    whole = p_values()
+    monkeypatch.setattr("bbandits.inference.randomization._CELLS_SCORED_AT_ONCE", 100)
+    assert len(np.unique(whole)) > 5 and np.array_equal(p_values(), whole)
+
+
 @pytest.mark.parametrize("values", [[0.0, 1, 1, np.nan] * 50, np.arange(200.0)])
 def test_a_permutation_keeps_each_stratum_and_is_fair_to_each_unit(values):
     values, stratum = np.array(values), np.arange(200) // 120

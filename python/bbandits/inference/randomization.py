@@ -5,7 +5,7 @@ The design is run again on the experiment's own units, many times at once.
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -38,6 +38,7 @@ from bbandits.model.record import Record
 from bbandits.model.stopping import Reason, Status
 
 DEFAULT_DRAWS = 1999
+_CELLS_HELD, _CELLS_SCORED_AT_ONCE = 4_000_000, 1_000_000
 _TIE = 1e-9
 _STAGE = 1e4  # more than any statistic that a draw reaches
 
@@ -52,12 +53,15 @@ def monte_carlo_p(observed: Floats | float, draws: Floats) -> Floats:
     return np.where(np.isnan(observed), np.nan, (1 + as_large(observed, draws)) / (1 + len(draws)))
 
 
-def draw_blocks(record: Record, draws: int, seed: int, copies: int = 1) -> list[Block]:
-    """Blocks of bounded memory, and of about a second at most."""
-    cells = len(record.batches) * record.batches[0].assigned.size
+def draw_blocks(record: Record, draws: int, seed: int, arms: int, copies: int = 1) -> list[Block]:
+    """Blocks of bounded memory, in which so many arms are drawn anew under so many nulls."""
+    cells = len(record.batches) * len(record.batches[0].assigned) * arms * copies
     units = sum(len(batch.units.arm) for batch in record.batches if batch.units is not None)
-    largest = min(4 * 10**6 // (cells * copies), 5 * 10**7 // max(units, 1), 1000)
-    return plan_blocks(seed, draws, max(largest, 1))
+    # A batch takes about as long for one draw as for 200, so a long design may hold more.
+    fitting = max(_CELLS_HELD // cells, min(4 * _CELLS_HELD // cells, 200))
+    return plan_blocks(
+        seed, draws, max(min(fitting, 5 * 10**7 // max(units, 1), 2 * draws, 1000), 1)
+    )
 
 
 def _observed_cells(record: Record, arms: Sequence[int]) -> Cells:
@@ -70,6 +74,13 @@ def _replayed(
     replay = Replay(design, record, null, block.streams())
     steps = [(_moments(x.cells), x.status) for x in play(design, replay, replay, runs)]
     return Cells.stack([cells for cells, _ in steps]), steps[-1][1]
+
+
+def _by_slices(score: Callable[[Cells, slice], Floats], cells: Cells) -> Floats:
+    """A few runs at a time, since a statistic needs many arrays as large as the cells."""
+    width = max(_CELLS_SCORED_AT_ONCE // cells.count[..., 0].size, 1)
+    slices = (slice(first, first + width) for first in range(0, cells.count.shape[-1], width))
+    return np.concatenate([score(cells[..., runs], runs) for runs in slices])
 
 
 def _observed_status(design: Design, record: Record) -> Status:
@@ -88,6 +99,11 @@ def _earliness(design: Design, status: Status) -> Floats:
     """
     decided = np.isin(status.reason, (Reason.EFFICACY, Reason.SUPERIORITY))
     return np.where(decided, _STAGE * (design.batches + 1.0 - status.ended_after), 0.0)
+
+
+def _score(statistic: PairStatistic, earliness: Floats, shift: Floats | float) -> Floats:
+    z = statistic.at(shift)[0]
+    return z + np.sign(statistic.at(0.0)[0]) * earliness if earliness.any() else z
 
 
 def _moments(cells: Cells) -> Cells:
@@ -113,7 +129,8 @@ def joint_test(
     statistic = float(joint_statistic(cells, record.binary)[0])
     if not cells.pooled().pooled().pooled().squares:
         statistic = math.nan  # the outcomes do not vary
-    tasks = [partial(_joint_draws, design, record, b) for b in draw_blocks(record, draws, seed)]
+    blocks = draw_blocks(record, draws, seed, design.arms)
+    tasks = [partial(_joint_draws, design, record, block) for block in blocks]
     earliness = float(_earliness(design, _observed_status(design, record))[0])
     return JointTest(statistic, np.concatenate(workers.run(tasks)), earliness)
 
@@ -122,7 +139,8 @@ def _joint_draws(design: Design, record: Record, block: Block) -> Floats:
     arms = list(range(design.arms))
     null = Null(arms, [permutation(batch, arms, False, record.binary) for batch in record.batches])
     cells, status = _replayed(design, record, null, block, block.runs)
-    return (joint_statistic(cells, record.binary) + _earliness(design, status))[: block.kept]
+    statistic = _by_slices(lambda some, _: joint_statistic(some, record.binary), cells)
+    return (statistic + _earliness(design, status))[: block.kept]
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,13 +170,14 @@ class Pair:
     def _by_stratum(self) -> bool:
         return any(phase.policy and phase.policy.by_stratum for phase in self.design.phases)
 
-    def _statistic(self, cells: Cells) -> PairStatistic:
+    def _statistic(self, cells: Cells, runs: slice = slice(None)) -> PairStatistic:
         """Against a fixed control there is little to borrow, and targeting must average strata.
 
         Nor can the draws mimic borrowing between arms whose spreads differ. That they clearly do is
         all that the results have to say here, and under the exact null it is rare.
         """
         binary, by_stratum, differ = self.record.binary, self._by_stratum, self._spreads_differ
+        differ = differ[runs] if len(differ) > 1 else differ
         controlled = any(phase.policy and phase.policy.control for phase in self.design.phases)
         if by_stratum or (controlled and 0 in self.arms) or differ.all():
             return WithinBatches(cells, binary, by_stratum, ~differ)
@@ -189,20 +208,16 @@ class Pair:
         return self._statistic(self._cells)
 
     @cached_property
-    def _status(self) -> Status:
-        return _observed_status(self.design, self.record)
+    def _observed_earliness(self) -> Floats:
+        return self._earliness(_observed_status(self.design, self.record))
+
+    def _earliness(self, status: Status) -> Floats:
+        """A stop for another arm's sake says nothing about this pair."""
+        return _earliness(self.design, status) * np.isin(status.arm, self.arms)
 
     def score(self, shift: float) -> Floats:
         """By which the observed experiment is ranked among the draws."""
-        return self._score(self.observed, self._status, shift)
-
-    def _score(self, statistic: PairStatistic, status: Status, shift: Floats | float) -> Floats:
-        z = statistic.at(shift)[0]
-        if not status.ended.any():
-            return z
-        # A stop for another arm's sake says nothing about this pair.
-        earliness = _earliness(self.design, status) * np.isin(status.arm, self.arms)
-        return z + np.sign(statistic.at(0.0)[0]) * earliness
+        return _score(self.observed, self._observed_earliness, shift)
 
     def sides(self, shift: float) -> int:
         """2 where each tail is tested at half the level, and 1 where sizes are compared.
@@ -228,7 +243,12 @@ class Pair:
         permutations = [permutation(x, self.arms, moves, record.binary) for x in record.batches]
         null = Null(self.arms, permutations, shift if moves else None, rates, len(shifts), pool)
         cells, status = _replayed(self.design, record, null, block, len(shift))
-        scores = np.nan_to_num(self._score(self._statistic(cells), status, shift))
+        earliness = self._earliness(status)
+
+        def score(some: Cells, runs: slice) -> Floats:
+            return _score(self._statistic(some, runs), earliness[runs], shift[runs])
+
+        scores = np.nan_to_num(_by_slices(score, cells))
         return scores.reshape(len(shifts), -1)[:, : block.kept]
 
     def _pool(

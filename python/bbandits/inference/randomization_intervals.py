@@ -130,7 +130,7 @@ def _drawn(
     """For each test, nulls x draws."""
     if not tests:
         return []
-    blocks = draw_blocks(tests[0].pair.record, draws, seed, max(map(len, nulls)))
+    blocks = draw_blocks(tests[0].pair.record, draws, seed, 2, max(map(len, nulls)))
     pairs = zip(tests, nulls, strict=True)
     parts = workers.run([partial(x.pair.draws, own, block) for x, own in pairs for block in blocks])
     return [np.hstack(parts[i : i + len(blocks)]) for i in range(0, len(parts), len(blocks))]
