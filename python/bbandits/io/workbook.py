@@ -2,6 +2,7 @@
 
 import io
 import re
+import sys
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +25,8 @@ from bbandits.progress import checkpoint, say
 _DAMAGE = (calamine.CalamineError, BadZipFile, ZlibError, LookupError, ValueError, ParseError)
 _SHORT = 10  # rows; a first sheet with fewer may be a cover
 _SLOW = 200_000_000  # bytes of XML, which calamine takes some seconds to read in one call
+# The last calamine for Python 3.10 has fewer options, and reads an error such as #DIV/0! as empty.
+_IS_OLD = sys.version_info < (3, 11)
 
 
 class Workbook:
@@ -134,14 +137,12 @@ class Workbook:
         if xml and len(xml.rows) > _SLOW:
             say(f"Reading {self.path}, which is large.")
         book, places, numbers = self._book, None, None
-        if xml and (xml.is_sparse() or not styled):
+        if xml and (xml.is_sparse() or not styled or (_IS_OLD and xml.has_errors())):
             raw, places, numbers = xml.compacted(styled)
             book = _opened(raw)
         # Asked for an .xlsx file's merged cells, calamine would read the sheet a second time.
         ask_for_merged = not xml and self.path.suffix.lower() != ".ods"
-        sheet = book.get_sheet_by_index(position, load_merged_cells=ask_for_merged)
-        checkpoint()
-        rows = sheet.to_python(preserve_errors=True, empty_as_none=True)
+        sheet, rows = _read(book, position, ask_for_merged)
         top, left = sheet.start or (0, 0)
         columns, lines = range(left, left + sheet.width), range(top, top + len(rows))
         grid = Grid(
@@ -159,6 +160,16 @@ class Workbook:
 
 def _opened(raw: bytes) -> Any:
     return calamine.CalamineWorkbook.from_filelike(io.BytesIO(raw))
+
+
+def _read(book: Any, position: int, with_merged: bool) -> tuple[Any, list[list[Any]]]:
+    """The sheet and its rows, with None in an empty cell."""
+    if _IS_OLD:
+        sheet = book.get_sheet_by_index(position)
+        return sheet, [[None if x == "" else x for x in row] for row in sheet.to_python()]
+    sheet = book.get_sheet_by_index(position, load_merged_cells=with_merged)
+    checkpoint()
+    return sheet, sheet.to_python(preserve_errors=True, empty_as_none=True)
 
 
 def _spans_rows(ods: bytes) -> bool:

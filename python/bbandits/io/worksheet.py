@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from python_calamine import CellError
 
 from bbandits.arrays import Bools, Ints
 from bbandits.errors import Code, InputError
@@ -143,7 +142,7 @@ def _text(value: Any) -> str:
         return str(value).upper()
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))
-    return value.value if isinstance(value, CellError) else str(value)
+    return str(getattr(value, "value", value))  # an error cell keeps its text there
 
 
 def _as_texts(cells: list[Any]) -> Any:

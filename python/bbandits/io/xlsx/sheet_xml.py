@@ -17,6 +17,7 @@ from bbandits.io.xlsx.package import (
 )
 
 _MOST_EMPTY_CELLS = 2_000_000  # calamine takes 32 bytes for each within the filled ones' bounds
+_ERROR = re.compile(r""" t=["']e["']""")
 
 
 class SheetXml:
@@ -61,6 +62,9 @@ class SheetXml:
             if cell and not result.search(cell[0]):
                 yield corners(attribute(cell[0], "r"))[:2]
 
+    def has_errors(self) -> bool:
+        return bool(_ERROR.search(self.rows))
+
     def is_sparse(self) -> bool:
         """Whether the cells lie so far apart that the empty ones between would fill the memory."""
         extent = re.search(rf"{TAG}dimension\s[^>]*>", self.start)
@@ -75,8 +79,9 @@ class SheetXml:
 
     def compacted(self, styled: bool = True) -> tuple[bytes, list[int], list[int]]:
         """The workbook with this sheet's empty columns and rows closed up, and the places and
-        numbers that the others had. Unless it is `styled`, dates are left as plain numbers."""
-        cells = (cell for cell in self.cell.findall(self.rows) if "</" in cell)
+        numbers that the others had. Errors become text. Unless it is `styled`, dates are left as
+        plain numbers."""
+        cells = (x for x in self.cell.findall(_ERROR.sub(' t="str"', self.rows)) if "</" in x)
         filled = [(*corners(attribute(cell, "r"))[:2], cell) for cell in cells]
         places, numbers = sorted({x[0] for x in filled}), sorted({x[1] for x in filled})
         columns = {place: letters(new) for new, place in enumerate(places)}
