@@ -27,6 +27,7 @@ from bbandits.inference.statistics import (
     PairStatistic,
     WithinBatches,
     joint_statistic,
+    without_strata_means,
 )
 from bbandits.inference.terms import Terms
 from bbandits.inference.variances import variances_differ
@@ -178,6 +179,8 @@ class Pair:
         """
         binary, by_stratum, differ = self.record.binary, self._by_stratum, self._spreads_differ
         differ = differ[runs] if len(differ) > 1 else differ
+        if not binary and cells.count.shape[1] > 1:
+            cells = without_strata_means(cells)
         controlled = any(phase.policy and phase.policy.control for phase in self.design.phases)
         if by_stratum or (controlled and 0 in self.arms) or differ.all():
             return WithinBatches(cells, binary, by_stratum, ~differ)

@@ -85,6 +85,17 @@ class Borrowing:
         return ratio(score, scale), ratio(scale, information)
 
 
+def without_strata_means(cells: Cells) -> Cells:
+    """Amounts less their stratum's mean distance from the batch, which no permutation changes.
+
+    Else the strata's differences would count as every arm's variance, and hide that those differ.
+    """
+    count, total = cells.count.sum(axis=2), cells.total.sum(axis=2)
+    level = total.sum(axis=1, keepdims=True) / np.maximum(count.sum(axis=1, keepdims=True), 1)
+    distance = (total - count * level).sum(axis=0) / np.maximum(count.sum(axis=0), 1)
+    return cells.rescaled(-distance[:, None])
+
+
 def _variances(cells: Cells, alike: Bools) -> tuple[Floats, Floats]:
     """Each cell's own, and its batch's in the runs where the arms' spreads may be `alike`.
 
