@@ -56,7 +56,12 @@ def plain_z(batches, binary):
         weights = count * (np.array([1 - x, -x]) + trust * surplus).T ** 2
         overall = squares.sum() / (count - 1).sum()
         common = (squares.sum(axis=1) + overall) / (n - 1)
-        variance = max(np.sum(weights * squares / (count - 1)), weights.sum(axis=1) @ common)
+        about_batch = [
+            [np.sum((cell - np.mean([*a, *r])) ** 2) for cell in (a, r)] for a, r in batches
+        ]
+        own = about_batch / (count - count / n[:, None])
+        own = np.where(count < 5, own, squares / (count - 1))
+        variance = max(np.sum(weights * own), weights.sum(axis=1) @ common)
     return (within + trust * np.sum(n * surplus * y)) / np.sqrt(variance)
 
 
@@ -112,6 +117,40 @@ def test_draws_of_three_arms_under_a_shift_are_like_those_of_a_plain_twin():
     )
     ours = pair.draws([0.0, shift], Block(1, 0, 5000, 5000))[1]
     assert stats.ks_2samp(ours, [plain_draw() for _ in range(1200)]).pvalue > 0.01
+
+
+@pytest.mark.parametrize(
+    "gap, options",
+    [
+        (6, {"sizes": [200] * 8, "eps": 0.2}),
+        (0, {"sizes": [20] * 25, "eps": 0.05, "targeted": True}),
+    ],
+)
+def test_unequal_spreads_are_not_hidden_by_strata_or_by_cells_of_one_unit(gap, options):
+    def rejections(effect, runs):
+        means = np.array([[0, effect]] * 3) + np.array([[0], [gap], [0]])
+        stated = planned(
+            means, strata=(5, 3, 1), standard_deviations=[3, 1], greedy=True, **options
+        )
+        p = randomization_p(*stated, Block(1, 0, runs, runs), [(1, 0)], 0.0, 0.05, 99)
+        return np.mean(p <= 0.05)
+
+    assert rejections(0, 1500) < 0.062 and rejections(3, 50) > 0.8
+
+
+def test_intervals_of_small_cells_are_short_for_a_huge_effect_and_endless_without_evidence():
+    def limits(size, batches, effect):
+        arm, batch = np.arange(size * batches) % 2, np.arange(size * batches) // size
+        reward = np.random.default_rng(1).normal(size=len(arm)) + effect * arm
+        design = planned([0, 0], policy="uniform", sizes=[size] * batches)[0]
+        found = contrast_tests(
+            design, record_of(arm, reward, batch), PAIR, 0, 95, 399, 1, Workers()
+        )
+        return found.lower[0], found.upper[0]
+
+    assert limits(4, 25, 1e4) == approx(np.add(limits(4, 25, 0), 1e4), abs=0.05)
+    # The six ways to divide four units give no p-value below 1/3.
+    assert limits(4, 1, 3) == (-np.inf, np.inf)
 
 
 def test_scoring_a_few_draws_at_a_time_changes_none(monkeypatch):

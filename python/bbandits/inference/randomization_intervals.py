@@ -21,6 +21,7 @@ from bbandits.model.record import Record
 
 _MOST_ROUNDS = 5
 _SETTLED = 0.3  # standard errors between a limit and the nearest null that has draws
+_ENDLESS = 1e6  # standard errors from the estimate
 _MOST_DRAWS_FOR_LIMITS = 999  # at the 95% level; they place a limit to within 3%
 
 
@@ -49,14 +50,21 @@ class _Calibrated:
         return Statistic(self.estimate, z, se)
 
     def limits(self) -> tuple[Floats, Floats]:
-        return interval(self, self.level, self.null, self.at(self.null))
+        """Infinite where the experiment is too small to reject any null."""
+        tested = self.at(self.null)
+        lower, upper = interval(self, self.level, self.null, tested)
+        far = _ENDLESS * self.at(self.estimate).se + np.abs(self.estimate - self.null)
+        return (
+            np.where(lower < self.null - far, -np.inf, lower),
+            np.where(upper > self.null + far, np.inf, upper),
+        )
 
     def unsettled(self) -> list[float]:
         """The nulls that need draws next."""
         if np.isnan(self.estimate[0]):
             return []
         se, known = self.at(self.estimate).se[0], np.array(list(self.gaps))
-        limits = [float(limit[0]) for limit in self.limits()]
+        limits = [float(limit[0]) for limit in self.limits() if np.isfinite(limit[0])]
         far = [x for x in limits if np.abs(x - known).min(initial=np.inf) > _SETTLED * se]
         return [float(self.estimate[0]), *far] if np.isnan(self.median) else far
 

@@ -13,6 +13,7 @@ from bbandits.model.history import History
 
 _PAIR = Contrasts.pairs([(0, 1)])
 _TREND = 4.0  # the squared z of a linear trend from which borrowing falls off
+_FEWEST_FOR_A_SPREAD = 5
 
 
 class PairStatistic(Protocol):
@@ -54,7 +55,7 @@ class Borrowing:
         self.time = ratio(self.size * time, np.sqrt((self.size * time * time).sum(axis=0)))
         self.information = self.own * (1 - self.share)  # of the comparison within a batch
         self.squares = cells.squares.sum(axis=(0, 1))
-        self.variances = None if binary else _variances(cells, np.ones(1, bool))
+        self.variances = None if binary else _Variances(cells, np.ones(1, bool))
 
     def at(self, shift: Floats | float) -> tuple[Floats, Floats]:
         own_total, total = self.own_total, self.total
@@ -80,7 +81,7 @@ class Borrowing:
             # Each cell's variance counts as its outcomes weigh in the score.
             weight = tilt - self.share
             first, second = self.own * np.square(1 + weight), (self.size - self.own) * weight**2
-            noise = _noise(np.stack([first, second], axis=1), *self.variances, noise)
+            noise = self.variances.noise(np.stack([first, second], axis=1), shift, noise)
         scale = np.sqrt(noise)
         return ratio(score, scale), ratio(scale, information)
 
@@ -96,29 +97,43 @@ def without_strata_means(cells: Cells) -> Cells:
     return cells.rescaled(-distance[:, None])
 
 
-def _variances(cells: Cells, alike: Bools) -> tuple[Floats, Floats]:
+class _Variances:
     """Each cell's own, and its batch's in the runs where the arms' spreads may be `alike`.
 
-    Cells are batches x 2 x runs, and a unit alone in one takes its arm's. A variance pooled over
-    the batches would mistake a spread that changes over time for one that differs by arm.
+    Cells are batches x 2 x runs. A variance pooled over the batches would mistake a spread that
+    changes over time for one that differs by arm.
     """
-    assert cells.squares is not None
-    df = np.maximum(cells.count - 1, 0)
-    squares, arm_df = cells.squares.sum(axis=0), df.sum(axis=0)
-    common = squares.sum(axis=0) / np.maximum(arm_df.sum(axis=0), 1)
-    own = np.where(df > 0, cells.squares / np.maximum(df, 1), (squares + common) / (arm_df + 1))
-    return own, (cells.squares.sum(axis=1) + common) / (df.sum(axis=1) + 1) * alike
 
+    def __init__(self, cells: Cells, alike: Bools) -> None:
+        assert cells.squares is not None
+        self.cells, df = cells, np.maximum(cells.count - 1, 0)
+        squares, arm_df = cells.squares.sum(axis=0), df.sum(axis=0)
+        common = squares.sum(axis=0) / np.maximum(arm_df.sum(axis=0), 1)
+        self.own = np.where(
+            df > 0, cells.squares / np.maximum(df, 1), (squares + common) / (arm_df + 1)
+        )
+        self.common = (cells.squares.sum(axis=1) + common) / (df.sum(axis=1) + 1) * alike
 
-def _noise(weights: Floats, own: Floats, common: Floats, otherwise: Floats) -> Floats:
-    """The larger of the two variances, as in guarded BOLS.
+    def _own_under(self, shift: Floats | float) -> Floats:
+        """A cell of few units may show no spread, so its own is taken about the batch's mean."""
+        count, others = self.cells.count, self.cells.count[:, ::-1]
+        is_small = (count > 0) & (count < _FEWEST_FOR_A_SPREAD) & (others > 0)
+        if not is_small.any():
+            return self.own
+        mean, rest = self.cells.mean, others / np.maximum(count + others, 1)
+        between = count * np.square(rest * (mean[:, :1] - mean[:, 1:] - shift))
+        df = np.where(is_small, count - 1 + rest, 1)
+        return np.where(is_small, (between + self.cells.squares) / df, self.own)
 
-    With skewed outcomes, a starved arm that is unlucky shows too little spread of its own, and the
-    draws would have so long a tail that the test lost its power.
-    """
-    noise = np.einsum("tjr,tjr->r", weights, own)
-    noise = np.maximum(noise, np.einsum("tjr,tr->r", weights, common))
-    return np.where(noise > 0, noise, otherwise)
+    def noise(self, weights: Floats, shift: Floats | float, otherwise: Floats) -> Floats:
+        """The larger of the two variances, as in guarded BOLS.
+
+        With skewed outcomes, a starved arm that is unlucky shows too little spread of its own, and
+        the draws would have so long a tail that the test lost its power.
+        """
+        noise = np.einsum("tjr,tjr->r", weights, self._own_under(shift))
+        noise = np.maximum(noise, np.einsum("tjr,tr->r", weights, self.common))
+        return np.where(noise > 0, noise, otherwise)
 
 
 class WithinBatches:
@@ -132,16 +147,19 @@ class WithinBatches:
             axis=0
         )
         combination = estimator.combine()
-        noise = combination.variance * ratio(spread, terms.count.sum(axis=0) - 1)
-        if not binary:
-            own, common = _variances(cells.pooled(1), alike)
-            combination = estimator.combine(np.where(alike, 1.0, own.mean(axis=0)))
-            weights = (combination.weights / combination.total)[:, None] ** 2 * estimator.noise
-            noise = _noise(weights, own, common, noise)
-        self.estimate, self.se = combination.estimate, np.sqrt(noise)
+        self.noise = combination.variance * ratio(spread, terms.count.sum(axis=0) - 1)
+        self.variances = None if binary else _Variances(cells.pooled(1), alike)
+        if self.variances is not None:
+            combination = estimator.combine(np.where(alike, 1.0, self.variances.own.mean(axis=0)))
+            self.weights = (combination.weights / combination.total)[:, None] ** 2 * estimator.noise
+        self.estimate = combination.estimate
 
     def at(self, shift: Floats | float) -> tuple[Floats, Floats]:
-        return ratio(self.estimate - shift, self.se), self.se
+        noise = self.noise
+        if self.variances is not None:
+            noise = self.variances.noise(self.weights, shift, noise)
+        se = np.sqrt(noise)
+        return ratio(self.estimate - shift, se), se
 
 
 def joint_statistic(cells: Cells, binary: bool) -> Floats:
