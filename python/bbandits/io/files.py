@@ -101,8 +101,9 @@ def drafts(
             if target.exists():
                 _copy_permissions(target, written[-1])
         yield written
-        for draft in filter(os.path.exists, written):
-            with draft.open("rb+") as file:
+        for draft in written:
+            # A command that got there first has swept it away, as `last_check` will tell.
+            with suppress(FileNotFoundError), draft.open("rb+") as file:
                 os.fsync(file.fileno())
         with _turn(targets):
             last_check()

@@ -89,8 +89,8 @@ def _categorical(name: str, series: pd.Series) -> Column:
 
 def write_parquet(frame: pd.DataFrame, path: Path) -> None:
     try:
-        with path.open("wb") as file:
-            frame.to_parquet(file)
+        # Given a file, older versions of pandas pass on its name, which pyarrow may not encode.
+        path.write_bytes(frame.to_parquet())
     except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
         raise InputError(
             f"Parquet needs one type in each column: {error.args[-1]}", Code.TYPE_MISMATCH
