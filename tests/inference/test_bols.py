@@ -7,7 +7,8 @@ from scipy import optimize, stats
 from statsmodels.stats.contingency_tables import StratifiedTable
 
 import bbandits
-from bbandits.inference.aipw import StationaryAIPW
+from bbandits.inference.aipw import AIPW, StationaryAIPW
+from bbandits.inference.bols import BatchedOLS
 from bbandits.inference.estimate import Studentized, Tails
 from bbandits.inference.inversion import Inference
 from bbandits.inference.procedures import guarded
@@ -37,6 +38,14 @@ def test_strata_are_averaged_by_their_sizes():
     assert estimate == approx(np.dot(shares, [a.mean() - r.mean() for r, a in cells]))
     noise = [sum(cell.var(ddof=1) / len(cell) for cell in pair) for pair in cells]
     assert se**2 == approx(np.dot(np.square(shares), noise))
+
+
+def test_strata_pass_on_the_skewness_of_their_units():
+    stratum, arm = np.repeat([0, 1], [40, 80]), np.repeat([0, 1, 0, 1], [30, 10, 78, 2])
+    history = history_of(arm, np.arange(120), np.zeros(120), stratum, by_stratum=True)
+    weights = np.repeat([-1 / 3 / 30, 1 / 3 / 10, -2 / 3 / 78, 2 / 3 / 2], [30, 10, 78, 2])
+    tails = BatchedOLS(Terms(history, PAIR)).tails(None, np.array([2.0]), np.zeros(1))
+    assert tails.upper == approx(2 * np.sum(weights**3) / np.sum(weights**2) ** 1.5)
 
 
 def test_equal_cells_of_rates_give_the_mantel_haenszel_test():
@@ -147,6 +156,20 @@ def test_aipw_gives_both_arms_one_weight():
     assert estimate == approx(np.average(np.diff(aipw_scores(data), axis=0)[0], weights=weights))
     rate = data["reward"].mean()
     assert 1 - 1e-9 <= se / (np.sqrt(rate * (1 - rate) * len(weights)) / weights.sum()) < 1.15
+
+
+def test_the_scores_variance_counts_a_wrong_guess_when_the_counts_are_drawn():
+    rng, observed, scores = np.random.default_rng(1), [], []
+    for _ in range(400):
+        # The second batch's outcomes lie 10 above the guess, which the first batch makes.
+        arm = np.append([0, 1], rng.random(100) < 0.3)
+        batch = np.repeat([0, 1], [2, 100])
+        data = {"chosen_arm": arm, "reward": batch * rng.normal(10, 1, 102), "batch": batch}
+        data |= {"p0": np.full(102, 0.7), "p1": np.full(102, 0.3)}
+        found = AIPW(Terms(with_probabilities(data), PAIR)).scores
+        observed.append(found.observed_variances()[1, 0, 0])
+        scores.append(np.mean((arm * data["reward"] / 0.3)[2:]))
+    assert np.mean(observed) == approx(np.var(scores), rel=0.1)
 
 
 def test_aipw_with_each_arms_own_weights_allows_for_skew_and_for_covariates():

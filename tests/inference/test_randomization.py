@@ -244,6 +244,27 @@ def test_the_level_holds(means, options):
     assert 0.028 <= rejections(means, **options) <= 0.066
 
 
+def test_an_earlier_stop_ranks_above_a_larger_statistic():
+    design = planned([0.5, 0.5], thompson=True, sizes=[20, 200])[0]
+    design = design.with_rule(StoppingRule(superiority=0.9, looks=2))
+    arm, batch = np.repeat([0, 1, 0, 1], [10, 10, 100, 100]), np.repeat([0, 1], [20, 200])
+    # Half succeed at first, in both arms. Then the arms differ more than any draw's will.
+    reward = np.append(np.arange(20) % 2, arm[20:])
+    found = contrast_tests(design, record_of(arm, reward, batch), PAIR, 0, 95, 3999, 1, Workers())
+    # The draws that stop at once are those with 7 of the 10 successes in one arm.
+    assert found.p == approx(2 * stats.hypergeom.sf(6, 20, 10, 10), abs=0.02)
+
+
+def test_the_estimate_is_the_null_under_which_half_of_the_draws_are_larger():
+    rng, arm = np.random.default_rng(1), np.arange(60) < 6
+    record = record_of(arm, rng.lognormal(0, 2, 60), np.zeros(60))
+    design = planned([0, 0], policy="uniform", control=0.9, sizes=[60])[0]
+    estimate = contrast_tests(design, record, PAIR, 0, 95, 999, 1, Workers()).estimate[0]
+    pair = Pair(design, record, (1, 0))
+    draws = pair.draws([estimate], Block(2, 0, 4000, 4000))
+    assert np.mean(draws > pair.score(estimate)) == approx(0.5, abs=0.05)
+
+
 def test_the_level_holds_where_every_unit_is_drawn():
     options = {"distribution": "lognormal", "clusters": [3, 0.3], "size": 20, "batch": 3}
     assert rejections([1, 1], 150, alpha=0.3, drift=2, **options) == approx(0.3, abs=0.1)

@@ -168,6 +168,10 @@ class Pair:
             raise InputError("stationary needs the very outcomes that the updates learnt from")
 
     @property
+    def has_rule(self) -> bool:
+        return any(phase.rule for phase in self.design.phases)
+
+    @property
     def _by_stratum(self) -> bool:
         return any(phase.policy and phase.policy.by_stratum for phase in self.design.phases)
 
@@ -227,7 +231,7 @@ class Pair:
 
         Under a shift, a rule stops the draws on one side, where they would hide the other.
         """
-        return 2 if shift and any(phase.rule for phase in self.design.phases) else 1
+        return 2 if shift and self.has_rule else 1
 
     def in_tails(self, shift: float, score: Floats, draws: Floats) -> Floats:
         """How many of the draws are at least as high as the score, and how many as low."""
