@@ -69,7 +69,7 @@ class Monitor:
         self.design, self.exact = design, exact
         self.status = Status.at_start(design.arms, runs)
         self.running = np.arange(runs)
-        self.is_idle = all(phase.rule is None for phase in design.phases)
+        self.is_idle = not design.has_rule
         self.has_decided = False  # whether any run has ended or dropped an arm
         self.learning = Learning(design, runs, real, exact)
         self.phase: Phase | None = None

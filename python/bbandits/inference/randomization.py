@@ -86,7 +86,7 @@ def _by_slices(score: Callable[[Cells, slice], Floats], cells: Cells) -> Floats:
 
 def _observed_status(design: Design, record: Record) -> Status:
     runs = record.batches[0].assigned.shape[-1]
-    if all(phase.rule is None for phase in design.phases):
+    if not design.has_rule:
         return Status.at_start(design.arms, runs)
     observed = Observed(record)
     return deque(play(design, observed, observed, runs, record.is_real), maxlen=1)[0].status
@@ -168,10 +168,6 @@ class Pair:
             raise InputError("stationary needs the very outcomes that the updates learnt from")
 
     @property
-    def has_rule(self) -> bool:
-        return any(phase.rule for phase in self.design.phases)
-
-    @property
     def _by_stratum(self) -> bool:
         return any(phase.policy and phase.policy.by_stratum for phase in self.design.phases)
 
@@ -231,7 +227,7 @@ class Pair:
 
         Under a shift, a rule stops the draws on one side, where they would hide the other.
         """
-        return 2 if shift and self.has_rule else 1
+        return 2 if shift and self.design.has_rule else 1
 
     def in_tails(self, shift: float, score: Floats, draws: Floats) -> Floats:
         """How many of the draws are at least as high as the score, and how many as low."""

@@ -72,7 +72,7 @@ class _Calibrated:
         """It is the null under which the observed score is the median of the draws."""
         guess = float(self.estimate[0])
         score, z = self.pair.score(guess)[0], self.pair.observed.at(guess)[0][0]
-        if self.pair.record.binary or self.pair.has_rule:
+        if self.pair.record.binary or self.pair.design.has_rule:
             # Ties and stops make the draws' own median jump, so their rank is read as a normal one.
             rank = (1 + as_large(-score, -draws) + len(draws) - as_large(score, draws)) / 2
             self.median = z - special.ndtri(rank / (1 + len(draws)))

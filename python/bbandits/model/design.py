@@ -66,6 +66,11 @@ class Design:
         return self.phases[-1].rule
 
     @property
+    def has_rule(self) -> bool:
+        """In any phase."""
+        return any(phase.rule is not None for phase in self.phases)
+
+    @property
     def needs_spread(self) -> bool:
         """Whether the policy or the rule reads `cells.squares`, which cost more to draw."""
         return self.policy.needs_spread or (self.rule is not None and not self.policy.binary)
