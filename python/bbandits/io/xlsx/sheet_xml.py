@@ -17,7 +17,7 @@ from bbandits.io.xlsx.package import (
 )
 
 _MOST_EMPTY_CELLS = 2_000_000  # calamine takes 32 bytes for each within the filled ones' bounds
-_ERROR = re.compile(r""" t=["']e["']""")
+_ERROR = re.compile(r""" t=["']e["'](?=[^<>]*>)""")  # within a tag, and not in a cell's text
 
 
 class SheetXml:
