@@ -54,7 +54,8 @@ assert _N == 1800
 
 // Rows of means, batches of their own sizes, and a rule that ends the run.
 bbandits_sim .1 .3 \ .3 .1, thompson targeted sizes(200 100 100) seed(1)
-assert _N == 400 & rowsof(e(means)) == 2
+matrix means = e(means)
+assert _N == 400 & rowsof(means) == 2
 bbandits_sim .1 .6, thompson batch(10) superiority(.99) seed(1)
 assert e(stopped) & "`e(stop_reason)'" == "superiority" & _N == 100 * e(batches_run) & _N < 1000
 clear
@@ -111,12 +112,15 @@ bbandits
 
 // With the design, the randomization test is reported, and posted.
 bbandits reward chosen_arm batch, thompson nograph
-assert "`e(method)'" == "randomization" & el(e(table), 2, 3) < 0.01 & el(e(prob_best), 3, 1) > 0.99
+matrix table = e(table)
+matrix prob_best = e(prob_best)
+assert "`e(method)'" == "randomization" & table[2, 3] < 0.01 & prob_best[3, 1] > 0.99
 lincom arm2
-assert abs(r(estimate) - el(e(table), 2, 1)) < 1e-12
+assert abs(r(estimate) - table[2, 1]) < 1e-12
 tempfile stem
 bbandits reward chosen_arm batch, pairwise anytime no_plot saving("`stem'.tex")
-assert rowsof(e(table)) == 3
+matrix table = e(table)
+assert rowsof(table) == 3
 erase "`stem'.tex"
 
 // One batch of counts, from a 2 x 2 factorial. Each main effect is an average of two differences.
@@ -129,9 +133,11 @@ generate length = mod(_n - 1, 2)
 generate visitors = 100
 generate sales = 10 + 20 * tone + 10 * length
 bbandits sales arm wave, trials(visitors) factors(tone length) nograph
-assert e(N) == 400 & abs(el(e(table), 1, 1) - .2) < 1e-9 & abs(el(e(table), 2, 1) - .1) < 1e-9
+matrix table = e(table)
+assert e(N) == 400 & abs(table[1, 1] - .2) < 1e-9 & abs(table[2, 1] - .1) < 1e-9
 bbandits sales arm wave, trials(visitors) contrast(-1 0 0 1 \ 0 -1 1 0) nograph
-assert abs(el(e(table), 1, 1) - .3) < 1e-9 & abs(el(e(table), 2, 1) - .1) < 1e-9
+matrix table = e(table)
+assert abs(table[1, 1] - .3) < 1e-9 & abs(table[2, 1] - .1) < 1e-9
 bbandits sales tone wave [fweight = visitors], over(length) nograph
 assert e(N) == 400 & "`e(wtype)'" == "fweight"
 
@@ -163,7 +169,8 @@ assert abs(e(size) - 126) < 8
 
 // A boundary saves units, and a search ends in options that can be pasted.
 bbandits_power 0 0.3, policy(uniform) batch(5) efficacy(obfleming) n(1000) seed(1) graph
-assert e(units) < 400 & abs(el(e(boundary), 1, 5) - 2.0401) < 1e-3
+matrix boundary = e(boundary)
+assert e(units) < 400 & abs(boundary[1, 5] - 2.0401) < 1e-3
 bbandits_power 0.2 0.3, thompson batch(3) calibrate n(1000) seed(1)
 assert e(superiority) > 0.975 & e(superiority) < 1
 bbandits_power 0 0.3, optimize(units) policy(uniform) batch(3) n(500) seed(1)
@@ -227,7 +234,8 @@ replace reward = .
 bbandits_update reward chosen_arm batch, outcomes("`sheet'.xlsx") targeted add_arms(1) labels(call)
 erase "`sheet'.xlsx"
 assert reward == (chosen_arm == 2) if batch == 1
-assert e(arms) == 3 & colsof(e(probabilities)) == 2
+matrix probabilities = e(probabilities)
+assert e(arms) == 3 & colsof(probabilities) == 2
 replace reward = chosen_arm == 2 if batch == 2
 bbandits_update reward chosen_arm batch, efficacy(pocock)
 assert e(stopped) & missing(chosen_arm) == (batch == 3)
@@ -237,15 +245,18 @@ clear
 // bbandits_next
 tempfile log
 bbandits_next, greedy eps(0.2) arms(control "short video") log("`log'")
-assert el(e(percent), 1, 1) == 50
+matrix percent = e(percent)
+assert percent[1, 1] == 50
 set obs 40
 generate wave = 1
 generate condition = cond(_n <= 20, "control", "short video")
 generate donated = _n > 25
 bbandits_next donated condition wave, log("`log'")
-assert el(e(percent), 1, 1) == 10 & el(e(percent), 2, 1) == 90
+matrix percent = e(percent)
+assert percent[1, 1] == 10 & percent[2, 1] == 90
 bbandits donated condition wave, log("`log'") nograph
-assert "`e(method)'" == "randomization" & el(e(table), 1, 3) < 0.01
+matrix table = e(table)
+assert "`e(method)'" == "randomization" & table[1, 3] < 0.01
 clear
 
 // bbandits_race
@@ -321,4 +332,5 @@ capture bbandits_fit choice reward, id(id) offered(offered0 offered1)
 assert _rc == 459
 clear
 
+matrix drop boundary means percent prob_best probabilities table
 display "bbandits passed every check."
