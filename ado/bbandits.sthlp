@@ -56,7 +56,7 @@ Show the last results again
 {synopt:{opt stationary}}assume that rewards do not drift, for a more powerful randomization test{p_end}
 {synopt:{opt rerandomize(#)}}draws of the randomization test; default is 1,999, or more with many tests{p_end}
 {synopt:{opt seed(#)}}seed of the draws{p_end}
-{synopt:{opt threads(#)}}cores for the draws; default is all{p_end}
+{synopt:{opt threads(#)}}cores for the draws; default is all, up to 8{p_end}
 {synopt:{opt variance(name)}}of BOLS: {cmd:guarded} (the default) or {cmd:published}{p_end}
 {synopt:{opt batch_weights(name)}}in BOLS: {cmd:equal} (the default) or {cmd:size}{p_end}
 {synopt:{opt aipw}}add, for comparison, the AIPW that assumes no drift{p_end}
