@@ -1,4 +1,4 @@
-"""A quick subset of benchmarks/question_rates.py, with three Monte Carlo errors of room."""
+"""A quick subset of validation/question_rates.py, with three Monte Carlo errors of room."""
 
 import pytest
 

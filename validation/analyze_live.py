@@ -1,6 +1,6 @@
 """Error rates of the analysis of live tables, on experiments run through initialize and update.
 
-python benchmarks/analyze_live.py [experiments] [a word of the designs' names]
+python validation/analyze_live.py [experiments] [a word of the designs' names]
 """
 
 import sys

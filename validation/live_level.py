@@ -1,6 +1,6 @@
 """Error rates of the default analysis, on whole experiments run through the live commands.
 
-python benchmarks/live_level.py [experiments] [a word of the designs' names]
+python validation/live_level.py [experiments] [a word of the designs' names]
 
 No arm changes any outcome. The sites differ, the rate drifts, and failures are reported later than
 successes.

@@ -1,6 +1,6 @@
 """The error rates and power of the procedures in docs/questions.md, as that page's tables.
 
-python benchmarks/question_rates.py [replications] [part ...]
+python validation/question_rates.py [replications] [part ...]
 
 The data are generated unit by unit, apart from the engine. A figure that misses its bound by more
 than two Monte Carlo errors is marked, and the script then fails.

@@ -1,4 +1,4 @@
-"""Checks races against a table of reference values: python benchmarks/race_reference.py FILE
+"""Checks races against a table of reference values: python validation/race_reference.py FILE
 
 FILE is a CSV with the columns testbed, steps, policy, parameters, metric, value and se. A row is
 met within 4 x sqrt(its se^2 + ours^2). The exit status is 1 if any row is missed.

@@ -1,6 +1,6 @@
 """Tables of format version 1, against release 1 itself, on random experiments in every file format.
 
-python benchmarks/live_release1.py FOLDER [experiments]
+python validation/live_release1.py FOLDER [experiments]
 
 FOLDER is the python/ folder of your own copy of release 1. It runs each experiment alone. This
 release then takes every one of its tables a batch further, and release 1 verifies the result.

@@ -1,6 +1,6 @@
 """Level, coverage and power of BOLS under stopping rules, through bbandits_sim and bbandits_power.
 
-python benchmarks/stopping_level.py [replications]
+python validation/stopping_level.py [replications]
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Search random designs for those on which a default test rejects a true null too often.
 
-python benchmarks/level_search.py [bols|aipw|randomization] [designs] [seed]
+python validation/level_search.py [bols|aipw|randomization] [designs] [seed]
 
 Each design is screened, and tried again on many more experiments if it comes near a bound.
 """

@@ -1,6 +1,6 @@
 """Search a wide grid for designs on which the default test rejects a true null too often.
 
-python benchmarks/level_grid.py [replications]
+python validation/level_grid.py [replications]
 """
 
 import math

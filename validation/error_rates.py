@@ -1,6 +1,6 @@
 """The error rates and the power that docs/methods.md gives, on data generated unit by unit.
 
-python benchmarks/error_rates.py [experiments] [a word of the rows' names]
+python validation/error_rates.py [experiments] [a word of the rows' names]
 """
 
 import sys

@@ -1,6 +1,6 @@
 """How often each test rejects a true null, and what the default's caution costs in power.
 
-python benchmarks/level.py [replications]
+python validation/level.py [replications]
 """
 
 import math

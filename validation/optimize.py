@@ -1,6 +1,6 @@
 """What optimize() finds, beside the equal split, plain Thompson sampling and a good rule of thumb.
 
-python benchmarks/optimize.py
+python validation/optimize.py
 
 Every design has 8 batches and a power of 80% to show, after Bonferroni's adjustment, that the last
 arm beats the first. A cell gives its expected units and its regret, from fresh draws.

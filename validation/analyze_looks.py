@@ -1,7 +1,7 @@
 """How often a live experiment of equal arms is ever declared significant, with a look after each of
 its 8 batches. The experiments run through initialize, update and analyze.
 
-python benchmarks/analyze_looks.py [experiments]
+python validation/analyze_looks.py [experiments]
 """
 
 import sys
