@@ -1,4 +1,4 @@
-*! version 2.0.0  02jan2027
+*! version 3.0.0  02jan2027
 // Stops, naming the cause and the line to type, unless the Python package has this version too.
 program _bbandits_load
     version 16

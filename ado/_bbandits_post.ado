@@ -1,4 +1,4 @@
-*! version 2.0.0  02jan2027
+*! version 3.0.0  02jan2027
 // Replaces e() by what a command left under names that start with `results'.
 program _bbandits_post, eclass
     version 16

@@ -1,4 +1,4 @@
-*! version 2.0.0  02jan2027
+*! version 3.0.0  02jan2027
 // Starts Python, and lets it find the .py files that were installed with this one.
 program _bbandits_python
     version 16

@@ -1,10 +1,10 @@
-*! version 2.0.0  02jan2027
+*! version 3.0.0  02jan2027
 program bbandits, eclass
     version 16
     if replay() {
         if "`e(cmd)'" != "bbandits" error 301
         syntax [, Level(string)]
-        _bbandits_load 2.0.0
+        _bbandits_load 3.0.0
         python: import bbandits.stata; bbandits.stata.run("replay")
         if "`replay_level'" == "" exit `rc'
         // Another level needs the earlier command line to be run again.
@@ -34,7 +34,7 @@ program bbandits, eclass
         twoptions_sharebybatch(string asis)                                          ///
         twoptions_stackedsharebybatch(string asis)                                   ///
         twoptions_cumsharesbyybatch(string asis) saving(string asis) frame(string) ]
-    _bbandits_load 2.0.0
+    _bbandits_load 3.0.0
     if `"`rerandomize'"' != "" & `"`seed'`replay_level'"' == "" local seed = runiformint(0, 2147483647)
     local reward : word 1 of `varlist'
     local arm : word 2 of `varlist'

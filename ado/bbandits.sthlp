@@ -1,5 +1,5 @@
 {smcl}
-{* *! version 2.0.0  02jan2027}{...}
+{* *! version 3.0.0  02jan2027}{...}
 {vieweralsosee "bbandits_sim" "help bbandits_sim"}{...}
 {vieweralsosee "bbandits_power" "help bbandits_power"}{...}
 {vieweralsosee "bbandits_update" "help bbandits_update"}{...}

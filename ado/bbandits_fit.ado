@@ -1,4 +1,4 @@
-*! version 2.0.0  02jan2027
+*! version 3.0.0  02jan2027
 program bbandits_fit, eclass
     version 16
     local cmdline : copy local 0
@@ -11,7 +11,7 @@ program bbandits_fit, eclass
         means(string) NOISE(string) people(string) trials(string) offer(string)      ///
         seed(string) threads(string) NOGRAPH TWoptions(string asis)                  ///
         frame(string) saving(string asis) clear ]
-    _bbandits_load 2.0.0
+    _bbandits_load 3.0.0
     if `"`seed'"' == "" & "`simulate'`recover'" != "" local seed = runiformint(0, 2147483647)
 
     // Only a simulation that reads no data may replace them.

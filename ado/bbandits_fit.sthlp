@@ -1,5 +1,5 @@
 {smcl}
-{* *! version 2.0.0  02jan2027}{...}
+{* *! version 3.0.0  02jan2027}{...}
 {vieweralsosee "bbandits_race" "help bbandits_race"}{...}
 {vieweralsosee "bbandits" "help bbandits"}{...}
 {viewerjumpto "Description" "bbandits_fit##description"}{...}

@@ -1,4 +1,4 @@
-*! version 2.0.0  02jan2027
+*! version 3.0.0  02jan2027
 program bbandits_initialize, eclass
     version 16
     local cmdline : copy local 0
@@ -7,7 +7,7 @@ program bbandits_initialize, eclass
         id(varname) strata(varlist) cluster(varname) CONtrol(string)                 ///
         LABels(string asis)                                                          ///
         history(varlist min=3 max=3) seed(string) excel(string asis) keep(varlist) ]
-    _bbandits_load 2.0.0
+    _bbandits_load 3.0.0
     if `"`seed'"' == "" local seed = runiformint(0, 2147483647)
 
     tempname results

@@ -1,4 +1,4 @@
-*! version 2.0.0  02jan2027
+*! version 3.0.0  02jan2027
 program bbandits_next, eclass
     version 16
     local cmdline : copy local 0
@@ -12,7 +12,7 @@ program bbandits_next, eclass
         efficacy(string) superiority(string) inferiority(string)                     ///
         equivalence(string) futility(string) looks(string) REFerence_arm(string)     ///
         Level(string) log(string asis) amend ]
-    _bbandits_load 2.0.0
+    _bbandits_load 3.0.0
 
     // People whose outcome is still missing go to Python too: the platform assigned them.
     if "`varlist'" != "" marksample touse, novarlist

@@ -1,5 +1,5 @@
 {smcl}
-{* *! version 2.0.0  02jan2027}{...}
+{* *! version 3.0.0  02jan2027}{...}
 {vieweralsosee "bbandits" "help bbandits"}{...}
 {vieweralsosee "bbandits_update" "help bbandits_update"}{...}
 {vieweralsosee "bbandits_sim" "help bbandits_sim"}{...}

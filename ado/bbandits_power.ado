@@ -1,4 +1,4 @@
-*! version 2.0.0  02jan2027
+*! version 3.0.0  02jan2027
 program bbandits_power, eclass
     version 16
     local cmdline : copy local 0
@@ -18,7 +18,7 @@ program bbandits_power, eclass
         Test_value(string) variance(string) Level(string) seed(string)               ///
         threads(string) graph TWoptions(string asis) frame(string)                   ///
         SAVing(string asis) ]
-    _bbandits_load 2.0.0
+    _bbandits_load 3.0.0
     if `"`seed'"' == "" local seed = runiformint(0, 2147483647)
 
     tempname results

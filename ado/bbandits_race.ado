@@ -1,4 +1,4 @@
-*! version 2.0.0  02jan2027
+*! version 3.0.0  02jan2027
 program bbandits_race, eclass
     version 16
     local cmdline : copy local 0
@@ -8,7 +8,7 @@ program bbandits_race, eclass
         means(string) center(string) spread(string) NOISE(string) walk(string)       ///
         shuffle_at(string) window(string) plot(string) Level(string) seed(string)    ///
         threads(string) NOGRAPH TWoptions(string asis) frame(string) clear ]
-    _bbandits_load 2.0.0
+    _bbandits_load 3.0.0
     if `"`seed'"' == "" local seed = runiformint(0, 2147483647)
 
     tempname results

@@ -1,5 +1,5 @@
 {smcl}
-{* *! version 2.0.0  02jan2027}{...}
+{* *! version 3.0.0  02jan2027}{...}
 {vieweralsosee "bbandits_sim" "help bbandits_sim"}{...}
 {vieweralsosee "bbandits_fit" "help bbandits_fit"}{...}
 {viewerjumpto "Description" "bbandits_race##description"}{...}

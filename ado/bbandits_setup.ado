@@ -1,8 +1,8 @@
-*! version 2.0.0  02jan2027
+*! version 3.0.0  02jan2027
 program bbandits_setup, rclass
     version 16
     syntax [anything(name=source equalok everything)] [, check ]
-    local wanted 2.0.0
+    local wanted 3.0.0
 
     _bbandits_python
     quietly python query

@@ -1,5 +1,5 @@
 {smcl}
-{* *! version 2.0.0  02jan2027}{...}
+{* *! version 3.0.0  02jan2027}{...}
 {vieweralsosee "bbandits" "help bbandits"}{...}
 {vieweralsosee "[P] python" "help python"}{...}
 {viewerjumpto "Syntax" "bbandits_setup##syntax"}{...}

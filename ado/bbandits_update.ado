@@ -1,4 +1,4 @@
-*! version 2.0.0  02jan2027
+*! version 3.0.0  02jan2027
 program bbandits_update, eclass
     version 16
     local cmdline : copy local 0
@@ -12,7 +12,7 @@ program bbandits_update, eclass
         superiority(string) inferiority(string) equivalence(string) futility(string) ///
         looks(string) REFerence_arm(string) Level(string)                            ///
         OUTcomes(string asis) sheet(string) EXcel(string asis) keep(varlist) ]
-    _bbandits_load 2.0.0
+    _bbandits_load 3.0.0
 
     tempname results
     preserve

@@ -1,5 +1,5 @@
 {smcl}
-{* *! version 2.0.0  02jan2027}{...}
+{* *! version 3.0.0  02jan2027}{...}
 {vieweralsosee "bbandits_initialize" "help bbandits_initialize"}{...}
 {vieweralsosee "bbandits_next" "help bbandits_next"}{...}
 {vieweralsosee "bbandits" "help bbandits"}{...}

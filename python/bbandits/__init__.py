@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from bbandits.commands.sim import sim
     from bbandits.commands.update import update
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 # Without next, which `import *` would put in the place of Python's own.
 __all__ = ["InputError", "analyze", "fit", "initialize", "power", "race", "sim", "update"]
 
