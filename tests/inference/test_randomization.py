@@ -17,7 +17,7 @@ from bbandits.inference.randomization import Pair, joint_test, monte_carlo_p
 from bbandits.inference.randomization_intervals import contrast_tests
 from bbandits.inference.randomization_power import randomization_p
 from bbandits.inference.stopping import BOUNDARIES
-from bbandits.model.record import Outcomes, Record, RecordedBatch, Units
+from bbandits.model.record import BatchUnits, Outcomes, Record, RecordedBatch
 from bbandits.model.stopping import StoppingRule
 from experiments import Experiment
 from inference.helpers import PAIR, history_of
@@ -33,7 +33,7 @@ def record_of(arm, reward, batch, arms=2):
     batches = []
     for t in np.unique(batch):
         own = batch == t
-        units = Units(np.zeros(own.sum(), int), arm[own], [Outcomes(reward[own])])
+        units = BatchUnits(np.zeros(own.sum(), int), arm[own], [Outcomes(reward[own])])
         batches.append(RecordedBatch.of(units, {t + 1: 0}, 1, arms))
     return Record(batches, binary=bool(np.isin(reward, (0, 1)).all()))
 
@@ -167,7 +167,7 @@ def test_scoring_a_few_draws_at_a_time_changes_none(monkeypatch):
 @pytest.mark.parametrize("values", [[0.0, 1, 1, np.nan] * 50, np.arange(200.0)])
 def test_a_permutation_keeps_each_stratum_and_is_fair_to_each_unit(values):
     values, stratum = np.array(values), np.arange(200) // 120
-    units = Units(stratum, np.arange(200) % 2, [Outcomes(values)])
+    units = BatchUnits(stratum, np.arange(200) % 2, [Outcomes(values)])
     counts = np.broadcast_to(np.array([[30, 8], [90, 72]])[..., None], (2, 2, 4000))
     [cells] = permutation(RecordedBatch.of(units, {}, 2, 2), [0, 1], False, False).split(
         counts, np.random.default_rng(1)

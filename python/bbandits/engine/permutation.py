@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from bbandits.arrays import Floats, Ints
 from bbandits.model.cells import Cells, ClusterCells
-from bbandits.model.record import Outcomes, RecordedBatch, Units
+from bbandits.model.record import BatchUnits, Outcomes, RecordedBatch
 from bbandits.progress import checkpoint
 
 _CHUNK = 1 << 16  # units shuffled at once
@@ -90,7 +90,7 @@ def _rotated(cells: Cells, count: Floats, rng: Generator) -> Cells:
 class _OfUnits:
     """Each unit has a row of terms, whose sums over a part make the part's cells."""
 
-    def __init__(self, units: Units, strata: int, arms: Sequence[int], by_arm: bool) -> None:
+    def __init__(self, units: BatchUnits, strata: int, arms: Sequence[int], by_arm: bool) -> None:
         place = np.full(max(units.arm.max(initial=0), *arms) + 1, -1)
         place[list(arms)] = np.arange(len(arms))
         own = np.flatnonzero(place[units.arm] >= 0)

@@ -16,7 +16,7 @@ from bbandits.engine.single import run_once
 from bbandits.inference.randomization import Pair
 from bbandits.model.cells import Cells
 from bbandits.model.design import Design
-from bbandits.model.record import Outcomes, Record, RecordedBatch, Units
+from bbandits.model.record import BatchUnits, Outcomes, Record, RecordedBatch
 from bbandits.model.scenario import Scenario
 
 POWER_DRAWS = 999
@@ -127,7 +127,7 @@ def _of_units(design: Design, scenario: Scenario, block: Block) -> Record:
         stratum = np.arange(len(design.strata)).repeat(run.rows[batch] // people)
         cluster = np.arange(len(rows)) // people if scenario.clusters else None
         outcomes = Outcomes.of(run.reward[rows], cluster, design.policy.needs_range)
-        units = Units(stratum, run.arm[rows[::people]].astype(np.intp), [outcomes])
+        units = BatchUnits(stratum, run.arm[rows[::people]].astype(np.intp), [outcomes])
         known_from = {batch + 1 + scenario.delay: 0}
         batches.append(RecordedBatch.of(units, known_from, len(design.strata), design.arms))
     return Record(batches, binary=scenario.binary, is_real=False)

@@ -50,7 +50,7 @@ def cluster_means(
 
 
 @dataclass(frozen=True, eq=False)
-class Units:
+class BatchUnits:
     """One batch's randomization units."""
 
     stratum: Ints
@@ -64,16 +64,19 @@ class Units:
         return values if self.weight is None else values.repeat(self.weight[which].astype(np.intp))
 
 
+Units = BatchUnits  # until its callers have the new name
+
+
 @dataclass(frozen=True, eq=False)
 class RecordedBatch:
     assigned: Floats  # strata x arms x runs, like the cells
     versions: Sequence[Cells]
     known_from: Mapping[int, int]  # for later batches, the version that the policy then had
-    units: Units | None = None  # not needed for 0/1 or simulated normal outcomes
+    units: BatchUnits | None = None  # not needed for 0/1 or simulated normal outcomes
 
     @classmethod
     def of(
-        cls, units: Units, known_from: Mapping[int, int], strata: int, arms: int
+        cls, units: BatchUnits, known_from: Mapping[int, int], strata: int, arms: int
     ) -> "RecordedBatch":
         cell, shape = units.stratum * arms + units.arm, (strata, arms, 1)
         assigned = np.bincount(cell, units.weight, strata * arms).astype(float).reshape(shape)
