@@ -6,26 +6,28 @@ from typing import TYPE_CHECKING, Any
 from bbandits.errors import InputError
 
 if TYPE_CHECKING:
+    from bbandits.choices.command import fit
     from bbandits.commands.analyze import analyze
-    from bbandits.commands.fit import fit
     from bbandits.commands.initialize import initialize
     from bbandits.commands.next import next as next
     from bbandits.commands.power import power
-    from bbandits.commands.race import race
     from bbandits.commands.sim import sim
     from bbandits.commands.update import update
+    from bbandits.races.command import race
 
 __version__ = "3.0.0"
 # Without next, which `import *` would put in the place of Python's own.
 __all__ = ["InputError", "analyze", "fit", "initialize", "power", "race", "sim", "update"]
 
 COMMANDS = ("sim", "analyze", "power", "initialize", "update", "next", "race", "fit")
+# These are not about experiments, and keep their command beside their computation.
+_APART = {"race": "bbandits.races.command", "fit": "bbandits.choices.command"}
 
 
 def __getattr__(name: str) -> Any:
     # A command is imported on first use, since start-up is most of what a user waits for.
     if name in COMMANDS:
-        return getattr(importlib.import_module(f"bbandits.commands.{name}"), name)
+        return getattr(importlib.import_module(_APART.get(name, f"bbandits.commands.{name}")), name)
     raise AttributeError(f"module 'bbandits' has no attribute {name!r}")
 
 

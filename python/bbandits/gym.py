@@ -11,10 +11,10 @@ import numpy as np
 from numpy.random import Generator
 
 from bbandits.arrays import Bools, Floats, Ints
-from bbandits.commands.race.testbed_options import TestbedOptions
 from bbandits.errors import InputError
 from bbandits.options import Option, When, command
 from bbandits.parsing import checked, text, whole
+from bbandits.races.command.testbed_options import TestbedOptions
 from bbandits.races.grid import RunGrid
 from bbandits.races.testbeds import DEFAULT_STEPS, Problems, Stretch, Testbed
 from bbandits.races.variates import own_stream

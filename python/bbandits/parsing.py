@@ -100,6 +100,11 @@ def text(value: Any) -> str:
     return str(value)
 
 
+def path(value: Any) -> str:
+    """The name of a file. Stata's bridge knows an option that takes one by this parser."""
+    return str(value)
+
+
 def anything(value: Any) -> Any:
     return value
 

@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 from project.layout import PACKAGE, ROOT
 
@@ -11,8 +12,9 @@ from project.layout import PACKAGE, ROOT
 LAYERS = [
     "__main__",
     "cli stata gym testing",
+    "races choices",
     "commands",
-    "analysis studies races choices",
+    "analysis studies",
     "live result",
     "inference",
     "engine figures",
@@ -25,15 +27,20 @@ LAYERS = [
 DEPTH = {part: depth for depth, row in enumerate(LAYERS) for part in row.split()}
 
 
+def imported_by(path):
+    """Also from inside functions."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
 def imports():
-    """Each (part of the package, module that it imports), also from inside functions."""
+    """Each (part of the package, module that it imports)."""
     for path in PACKAGE.rglob("*.py"):
         part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from ((part, alias.name) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from ((part, f"{node.module}.{alias.name}") for alias in node.names)
+        yield from ((part, name) for name in imported_by(path))
 
 
 def test_imports_point_down():
@@ -42,6 +49,21 @@ def test_imports_point_down():
     pairs = {(part, name.split(".")[1]) for part, name in own if name.startswith("bbandits.")}
     inner = {(a, b) for a, b in pairs if a not in (b, "__init__") and not b.endswith("version__")}
     assert {(a, b) for a, b in inner if DEPTH[a] >= DEPTH[b]} == set()
+
+
+def test_no_files_import_each_other_in_a_circle():
+    """Also from inside a function, or for types only: the reader must still hold both in mind."""
+    files = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
+            ".__init__"
+        ): path
+        for path in PACKAGE.rglob("*.py")
+    }
+    needs = {
+        module: {x if x in files else x.rpartition(".")[0] for x in imported_by(path)} & set(files)
+        for module, path in files.items()
+    }
+    TopologicalSorter(needs).prepare()  # its error names the circle
 
 
 def test_only_the_bridge_imports_sfi():

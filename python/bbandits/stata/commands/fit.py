@@ -3,9 +3,9 @@
 import numpy as np
 import sfi
 
+from bbandits.choices.command import fit
+from bbandits.choices.command.results import Evaluation
 from bbandits.choices.data import NONE
-from bbandits.commands.fit import fit
-from bbandits.commands.fit.results import Evaluation
 from bbandits.errors import InputError
 from bbandits.stata.arguments import call, local
 from bbandits.stata.dataset import StataTable

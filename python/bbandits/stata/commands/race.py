@@ -1,6 +1,6 @@
 """The Python half of bbandits_race."""
 
-from bbandits.commands.race import race
+from bbandits.races.command import race
 from bbandits.stata.arguments import call, local
 from bbandits.stata.deliver import deliver
 from bbandits.stata.outputs import in_place_of_the_data

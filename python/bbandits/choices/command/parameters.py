@@ -8,11 +8,11 @@ from numpy.random import Generator
 
 from bbandits.arrays import Floats
 from bbandits.choices import Model
+from bbandits.choices.command.options import LARGEST_BETA, FitOptions, Settings
+from bbandits.choices.command.reading import TrialReader
 from bbandits.choices.data import Trials
 from bbandits.choices.greedy import greedy_model
 from bbandits.choices.softmax import softmax_model
-from bbandits.commands.fit.options import LARGEST_BETA, FitOptions, Settings
-from bbandits.commands.fit.reading import TrialReader
 from bbandits.errors import Code, InputError
 from bbandits.parsing import number
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bbandits.arrays import Floats
-from bbandits.commands.fit import figures
-from bbandits.commands.fit.estimates import FitResult
-from bbandits.commands.fit.results import ChoiceResult, distinct, spread
+from bbandits.choices.command import figures
+from bbandits.choices.command.estimates import FitResult
+from bbandits.choices.command.results import ChoiceResult, distinct, spread
 from bbandits.figures.spec import Figure
 from bbandits.io.column import Column
 from bbandits.result import Matrix, Stored

@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from bbandits.arrays import Floats, Ints
 from bbandits.choices import simulation
+from bbandits.choices.command.options import MOST_CELLS
 from bbandits.choices.data import Trials
-from bbandits.commands.fit.options import MOST_CELLS
 from bbandits.errors import InputError
 from bbandits.io.column import Column
 

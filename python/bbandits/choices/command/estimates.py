@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bbandits.arrays import Bools, Floats
+from bbandits.choices.command import figures
+from bbandits.choices.command.results import Evaluation, counted_people, spread
 from bbandits.choices.fits import REASONS, Fits, profile_intervals
-from bbandits.commands.fit import figures
-from bbandits.commands.fit.results import Evaluation, counted_people, spread
 from bbandits.figures.spec import Figure
 from bbandits.io.column import Column
 from bbandits.result import Matrix, Stored

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from bbandits.arrays import Bools, Floats, Ints
+from bbandits.choices.command.missed import BlankedTable, refuse_missing_codes
+from bbandits.choices.command.options import LARGEST_REWARD, FitOptions
+from bbandits.choices.command.order import trial_order
+from bbandits.choices.command.sample import ChoiceSample, check_size, counted_trials
+from bbandits.choices.command.stimuli import read_offers, read_stimuli
 from bbandits.choices.data import NONE, Trials
-from bbandits.commands.fit.missed import BlankedTable, refuse_missing_codes
-from bbandits.commands.fit.options import LARGEST_REWARD, FitOptions
-from bbandits.commands.fit.order import trial_order
-from bbandits.commands.fit.sample import ChoiceSample, check_size, counted_trials
-from bbandits.commands.fit.stimuli import read_offers, read_stimuli
 from bbandits.errors import Code, InputError
 from bbandits.io.column import Column
 from bbandits.io.levels import Levels, only_used, read_groups

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bbandits.commands.race.figures import race_figure
 from bbandits.figures.spec import Figure
 from bbandits.io.column import Column
+from bbandits.races.command.figures import race_figure
 from bbandits.races.run import Race
 from bbandits.races.tally import MEASURES, Scores
 from bbandits.result import Matrix, Result, Stored, numbered

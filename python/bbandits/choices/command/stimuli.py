@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bbandits.arrays import Floats, Ints
+from bbandits.choices.command.options import MOST_STIMULI
 from bbandits.choices.data import NONE
-from bbandits.commands.fit.options import MOST_STIMULI
 from bbandits.errors import Code, InputError
 from bbandits.io.column import Column, Table
 from bbandits.io.levels import Levels, only_used, read_arms, read_groups

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from bbandits.commands import common_options as common
-from bbandits.commands.race.figures import CURVES, STUDY, figures_to_draw
-from bbandits.commands.race.result import RaceResult
-from bbandits.commands.race.testbed_options import MOST_STEPS, TestbedOptions
 from bbandits.engine.blocks import seed_or_new
 from bbandits.engine.workers import Workers
 from bbandits.options import Option, When, command
 from bbandits.parsing import Many, anything, choice, whole
+from bbandits.races.command.figures import CURVES, STUDY, figures_to_draw
+from bbandits.races.command.result import RaceResult
+from bbandits.races.command.testbed_options import MOST_STEPS, TestbedOptions
 from bbandits.races.notation import entrants_from
 from bbandits.races.run import Race
 from bbandits.races.testbeds import DEFAULT_STEPS

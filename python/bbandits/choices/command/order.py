@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bbandits.arrays import Bools, Floats, Ints
-from bbandits.commands.fit.options import FitOptions
+from bbandits.choices.command.options import FitOptions
 from bbandits.errors import Code, InputError
 from bbandits.io.chronology import chronology
 from bbandits.io.column import Table

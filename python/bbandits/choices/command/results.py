@@ -9,11 +9,11 @@ import numpy as np
 
 from bbandits.arrays import Bools, Floats
 from bbandits.choices import Model
+from bbandits.choices.command import figures
+from bbandits.choices.command.sample import ChoiceSample
 from bbandits.choices.data import NONE
 from bbandits.choices.simulation import trace
 from bbandits.choices.softmax import SoftmaxModel
-from bbandits.commands.fit import figures
-from bbandits.commands.fit.sample import ChoiceSample
 from bbandits.engine.workers import Workers
 from bbandits.errors import Code, InputError
 from bbandits.figures.spec import Figure

@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 from bbandits.choices import Model
+from bbandits.choices.command.estimates import FitResult
+from bbandits.choices.command.options import DEFAULT_MEANS, FitOptions
+from bbandits.choices.command.parameters import drawn_parameters, given_parameters, model_for
+from bbandits.choices.command.reading import TrialReader
+from bbandits.choices.command.results import Evaluation
+from bbandits.choices.command.sample import ChoiceSample, generated
+from bbandits.choices.command.simulation import ChoiceSimulation, Recovery
 from bbandits.choices.fits import fit_everyone, log_likelihoods
 from bbandits.choices.simulation import simulate
-from bbandits.commands.fit.estimates import FitResult
-from bbandits.commands.fit.options import DEFAULT_MEANS, FitOptions
-from bbandits.commands.fit.parameters import drawn_parameters, given_parameters, model_for
-from bbandits.commands.fit.reading import TrialReader
-from bbandits.commands.fit.results import Evaluation
-from bbandits.commands.fit.sample import ChoiceSample, generated
-from bbandits.commands.fit.simulation import ChoiceSimulation, Recovery
 from bbandits.engine.blocks import Block, seed_or_new
 from bbandits.engine.workers import Workers
 from bbandits.options import command
