@@ -216,7 +216,7 @@ def test_a_damaged_log_or_another_file_is_refused(study, log):
         "lacks batch 1": [heading, lines[-1]],
         "line 3 of the log": [heading, lines[0], lines[1].replace("0.05", "0.1"), *lines[2:]],
         "line 5 of the log": [heading, *lines[:3], lines[3][:-9]],
-        "install a newer release": [heading.replace("1", "2", 1), *lines],
+        "install a newer release": [heading.replace("1", "3", 1), *lines],
         "is not a log": ["id,reward", "1,0"],
     }
     for cause, content in causes.items():

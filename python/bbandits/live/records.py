@@ -12,8 +12,8 @@ import numpy as np
 
 from bbandits.arrays import Floats
 from bbandits.errors import Code, InputError
-from bbandits.inference.stopping import rule_as_text, rule_from_text
-from bbandits.model.stopping import Status, StoppingRule
+from bbandits.inference.stopping import BOUNDARIES
+from bbandits.model.stopping import Margin, Status, StoppingRule
 from bbandits.options import declared_in
 from bbandits.policies import registry
 from bbandits.policies.base import Policy
@@ -123,6 +123,30 @@ def first_plan(policy: str, setup: Setup) -> Plan:
 
 def _each(read: Callable[[str], Any]) -> Callable[[str], tuple[Any, ...]]:
     return lambda text: tuple(map(read, text.split("/")))
+
+
+_RULE_READERS: dict[str, Any] = {
+    "efficacy": BOUNDARIES.__getitem__,
+    **dict.fromkeys(("superiority", "inferiority", "level", "null"), float),
+    **dict.fromkeys(("equivalence", "futility"), lambda text: Margin(*_each(float)(text))),
+    **dict.fromkeys(("looks", "reference"), int),
+}
+
+
+def rule_as_text(rule: StoppingRule) -> str:
+    """One word, without a space or an equals sign, such as `efficacy:pocock,looks:8,...`."""
+    items = {name: value.replace(" ", "/") for name, value in rule.options().items()}
+    numbers = {"looks": rule.looks, "reference": rule.reference, "level": rule.level}
+    if rule.null:
+        numbers["null"] = rule.null
+    items |= {name: _spelled(value) for name, value in numbers.items()}
+    return ",".join(f"{name}:{value}" for name, value in items.items())
+
+
+def rule_from_text(text: str) -> StoppingRule:
+    """Raises KeyError, TypeError or ValueError where the text is not a rule's."""
+    items = (item.split(":") for item in text.split(","))
+    return StoppingRule(**{name: _RULE_READERS[name](value) for name, value in items})
 
 
 _READERS: dict[str, Any] = {

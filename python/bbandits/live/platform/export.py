@@ -21,6 +21,8 @@ from bbandits.io.names import find_name
 from bbandits.io.source import numbers
 from bbandits.io.stray_rows import refuse_stray_rows
 from bbandits.io.text_cells import ReadOnce
+from bbandits.live.platform.ids import hashed
+from bbandits.live.platform.log import Entry
 from bbandits.live.strata import MOST_TARGETED, name_of
 from bbandits.model.cells import Cells
 from bbandits.model.design import MOST_CELLS
@@ -47,6 +49,7 @@ class Export:
     arm: Ints
     reward: Floats
     left_out: int = 0  # rows that have an outcome, but no arm or no batch
+    ids: Sequence[str] | None = None
 
     @classmethod
     def empty(cls, reward: str, strata: Sequence[str]) -> "Export":
@@ -81,6 +84,15 @@ class Export:
         arrays = rows, batch, stratum, arm, reward[rows]
         named = arms, arms.names, batches.names, groups
         return cls(table, own[0], own[3:], *named, *arrays, left_out)
+
+    @classmethod
+    def as_logged(cls, table: Table, names: Sequence[str], entry: Entry) -> "Export":
+        """Read as that call read it."""
+        return cls.read(table, names, entry.strata_by)
+
+    @cached_property
+    def hashes(self) -> Ints | None:
+        return None if self.ids is None else hashed(self.ids, self.batch + 1)
 
     def by_row(self) -> Floats:
         """The outcomes at their places in the table."""

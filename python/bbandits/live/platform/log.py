@@ -5,7 +5,7 @@ docs/next.md lays it out. Every later release must read it.
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -14,9 +14,10 @@ from bbandits.errors import Code, InputError
 from bbandits.io.files import Saved, drafts
 from bbandits.live.records import Plan, as_text, from_text
 
-VERSION = 1
+VERSION = 2
 _HEADING = "bbandits_next_log"
 _OF_A_ROSTER = ("seed", "batch", "after", "units", "last")
+_SINCE_VERSION_2 = ("id", "success", "missing", "known")  # written only where they are in use
 NEW_LOG = "To go on all the same, start a new log: the batches so far then count as given"
 
 
@@ -47,6 +48,16 @@ class Entry:
     decisions: Sequence[str]  # of the rule at this look, in words
     batches: Sequence[str]  # those in the export
     news: Mapping[int, Sequence[Tally]]  # all that is known of each batch, from 1, that has changed
+    id: str | None = None
+    success: str | None = None
+    missing: Sequence[str] = ()
+    # For each batch in `news`, the packed hashes of the people whose outcomes are new to the log.
+    known: Mapping[int, str] = field(default_factory=dict)
+
+    @property
+    def version(self) -> int:
+        """The lowest that can hold it."""
+        return 2 if any(getattr(self, name) for name in _SINCE_VERSION_2) else 1
 
     def shares_of(self, stratum: str) -> Sequence[float]:
         is_own = self.plan.targeted and stratum in self.strata
@@ -54,7 +65,8 @@ class Entry:
 
     def as_line(self) -> str:
         words = [x for x in as_text(self.plan).split() if x.split("=")[0] not in _OF_A_ROSTER]
-        rest = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+        rest = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+        rest = {name: x for name, x in rest.items() if x or name not in _SINCE_VERSION_2}
         content = {"batch": self.plan.batch, "design": " ".join(words), **rest}
         return json.dumps(content | {"check": _check_number(content)})
 
@@ -65,7 +77,8 @@ class Entry:
             raise ValueError
         plan = from_text(Plan, f"{content.pop('design')} seed=0 batch={content.pop('batch')}")
         news = {int(at): [Tally(*x) for x in own] for at, own in content.pop("news").items()}
-        return cls(plan, news=news, **content)
+        known = {int(at): text for at, text in content.pop("known", {}).items()}
+        return cls(plan, news=news, known=known, **content)
 
 
 def _check_number(content: dict[str, Any]) -> int:
@@ -118,7 +131,7 @@ def _first_batch(line: str, path: Path) -> int:
 
 
 def write_log(path: Path, entries: Sequence[Entry], keep_earlier: bool) -> Saved:
-    heading = {_HEADING: VERSION, "first_batch": entries[0].plan.batch}
+    heading = {_HEADING: max(x.version for x in entries), "first_batch": entries[0].plan.batch}
     lines = [json.dumps(heading), *(entry.as_line() for entry in entries)]
     backups: dict[Path, Path | None] = {path: None} if keep_earlier else {}
     with drafts([path], backups) as (draft,):
