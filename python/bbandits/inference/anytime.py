@@ -15,6 +15,11 @@ from scipy import special
 
 from bbandits.arrays import Floats, Ints, ratio
 from bbandits.inference.bols import BatchedOLS
+from bbandits.inference.constants import (
+    ANYTIME_TUNED_ALPHA,
+    ANYTIME_TYPICAL_VARIANCE,
+    ANYTIME_UNPLANNED_BATCHES,
+)
 from bbandits.inference.estimate import critical_value
 from bbandits.inference.hypergeometric import log_mixture
 from bbandits.inference.inversion import ContrastTest, Inference, Statistic, interval
@@ -23,16 +28,6 @@ from bbandits.inference.procedures import guarded
 from bbandits.inference.terms import Terms
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.history import History
-
-# The information over rho at which the 5% boundary is about tightest. Other levels keep it, so the
-# e-value does not depend on the level.
-_BEST_RATIO = -2 * math.log(0.05) + math.log(1 - 2 * math.log(0.05))
-# With no plan, the mixture is tuned for so many batches like the first. Its intervals are then
-# within 7% of the shortest from 1.3 to 50 such batches.
-_UNPLANNED_BATCHES = 5
-# The variance of a 0/1 outcome that turns rho into a prior for the log odds ratio. The same 7%
-# holds for rates from .013 to .987.
-_TYPICAL_VARIANCE = 0.05
 
 
 class Evidence(NamedTuple):
@@ -99,12 +94,17 @@ class Anytime:
 
 
 def normal_mixture(total: Floats, information: Floats, rho: Floats) -> Floats:
-    """The log e-value of a random walk that is at `total` when its variance is `information`."""
+    """The log e-value of a random walk that is at `total` when its variance is `information`.
+
+    With S as the total and V as the information, e = sqrt(rho/(V + rho)) exp(S²/(2 (V + rho))).
+    """
     return (np.log(rho / (information + rho)) + total * total / (information + rho)) / 2
 
 
 def rho_for(information: Floats) -> Floats:
-    return information / _BEST_RATIO
+    """rho = information/(L + log(1 + L)), with L = -2 log(alpha), is about the tightest."""
+    twice_log = -2 * math.log(ANYTIME_TUNED_ALPHA)
+    return information / (twice_log + math.log(1 + twice_log))
 
 
 class _ByPrecision(BatchedOLS):
@@ -126,7 +126,7 @@ class _Walk:
         self.terms, self.test = terms, guarded(estimator)
         self.information = np.where(estimator.information > 0, estimator.information, np.nan)
         first, columns = (estimator.precisions > 0).argmax(axis=0), np.arange(terms.columns)
-        batches: Floats | float = _UNPLANNED_BATCHES
+        batches: Floats | float = ANYTIME_UNPLANNED_BATCHES
         if planned_units is not None:
             sizes = terms.history.units.sum(axis=1)
             batches = ratio(planned_units, sizes[first, columns % sizes.shape[1]])
@@ -134,7 +134,9 @@ class _Walk:
         self.rho = np.where(self.rho > 0, self.rho, np.nan)
         # A rare outcome gives little information however long the plan, so a plan never narrows
         # the prior of the exact test.
-        self.precision = self.rho * _TYPICAL_VARIANCE * np.minimum(_UNPLANNED_BATCHES / batches, 1)
+        self.precision = (
+            self.rho * ANYTIME_TYPICAL_VARIANCE * np.minimum(ANYTIME_UNPLANNED_BATCHES / batches, 1)
+        )
 
     def log_e(self, z: Floats, null: float) -> Floats:
         terms = self.terms

@@ -12,7 +12,6 @@ from bbandits.arrays import Bools, Floats, Ints
 from bbandits.inference.bols import BatchedOLS
 from bbandits.inference.procedures import Procedure
 from bbandits.inference.sequential import Looks, repeated_z
-from bbandits.inference.stopping import looks_after
 from bbandits.inference.terms import Terms
 from bbandits.model.cells import Cells
 from bbandits.model.contrasts import Contrasts
@@ -22,6 +21,11 @@ from bbandits.model.stopping import StoppingRule, are_zero_one
 _NEAR = 0.75  # of the boundary, for a rough z that takes the smaller of two variances
 _CELLS_TESTED_AT_ONCE = 200_000
 _MOMENTS = ("count", "total", "squares", "cubes", "fourths")
+
+
+def _looks(rule: StoppingRule) -> Looks:
+    assert rule.efficacy
+    return Looks(rule.looks, rule.efficacy.shape)
 
 
 def critical_z(rule: StoppingRule, arms: int) -> float:
@@ -37,8 +41,7 @@ def boundary_constant(looks: Looks, critical: float) -> float:
 
 def boundary(rule: StoppingRule, arms: int) -> Floats:
     """The |z| of BOLS that stops the experiment at each look."""
-    looks = looks_after(rule)
-    assert looks is not None
+    looks = _looks(rule)
     elapsed = np.arange(1, looks.planned + 1) / looks.planned
     return boundary_constant(looks, critical_z(rule, arms)) * elapsed ** (looks.shape - 0.5)
 
@@ -46,7 +49,7 @@ def boundary(rule: StoppingRule, arms: int) -> Floats:
 class BatchedCrossings:
     def __init__(self, rule: StoppingRule, batches: int, by_stratum: bool) -> None:
         self.rule, self.batches, self.by_stratum = rule, batches, by_stratum
-        self.procedure = Procedure(looks=looks_after(rule))
+        self.procedure = Procedure(looks=_looks(rule))
         self.kept: dict[str, Floats] = {}  # the moments, as batches x strata x arms x runs
         self.heard: set[int] = set()
         self.zero_one = True

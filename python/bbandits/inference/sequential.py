@@ -14,13 +14,10 @@ from numpy.polynomial import legendre
 from scipy import special
 
 from bbandits.arrays import Floats, Ints, ratio
+from bbandits.inference.constants import OBRIEN_FLEMING as OBRIEN_FLEMING
+from bbandits.inference.constants import POCOCK as POCOCK
+from bbandits.inference.constants import SHAPE_WITHOUT_A_RULE
 from bbandits.inference.inversion import ContrastTest, Statistic
-
-OBRIEN_FLEMING, POCOCK = 0.0, 0.5
-# For a comparison that ends early under no stated rule. A policy drops an arm when the difference
-# looks large, as a trial stops early. Halfway between the two shapes, neither a rule that drops
-# early nor one that drops late comes close to the boundary at every batch.
-_UNSTATED = 0.25
 
 _CONSTANTS = np.arange(0.25, 7, 0.25)
 _HALVINGS = 4  # of the spacing between them, by cubic interpolation
@@ -76,7 +73,7 @@ def repeated_z(constant: Floats, looks: int, shape: float) -> Floats:
 
 def _unstated_z(constant: Floats, looks: Ints) -> Floats:
     """The same for many numbers of looks, between which it is nearly linear in 1/sqrt(looks)."""
-    table = np.array([repeated_z(constant, few, _UNSTATED) for few in _FEW_LOOKS])
+    table = np.array([repeated_z(constant, few, SHAPE_WITHOUT_A_RULE) for few in _FEW_LOOKS])
     positions = -(np.array(_FEW_LOOKS) ** -0.5)
     position = -(looks**-0.5)
     left = (np.searchsorted(positions, position) - 1).clip(0, len(positions) - 2)
@@ -96,7 +93,7 @@ class Repeated:
     def at(self, null: float | Floats) -> Statistic:
         statistic, at = self.test.at(null), self.applies
         z, possible = statistic.z.copy(), self.possible[at]
-        shape = _UNSTATED if self.looks is None else self.looks.shape
+        shape = SHAPE_WITHOUT_A_RULE if self.looks is None else self.looks.shape
         constant = np.abs(z[at]) * ratio(self.used[at], possible) ** (0.5 - shape)
         if self.looks is None:
             adjusted = _unstated_z(constant, possible)

@@ -3,20 +3,18 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from bbandits.inference.constants import OBRIEN_FLEMING, POCOCK, SHAPE_AFTER_SUPERIORITY
 from bbandits.model.stopping import Crossings, Margin, StoppingRule
 
 if TYPE_CHECKING:  # it loads scipy, for which a command without a rule should not wait
     from bbandits.inference.sequential import Looks
-
-# A constant threshold for a probability of being best is close to a constant z, as Pocock's
-# boundary is. This shape of Wang and Tsiatis keeps more power for the last look.
-_SHAPE_AFTER_SUPERIORITY = 0.4
 
 
 @dataclass(frozen=True)
 class GroupSequential:
     name: str
     title: str
+    shape: float
 
     def crossings(self, rule: StoppingRule, batches: int, by_stratum: bool) -> Crossings:
         from bbandits.inference.efficacy import BatchedCrossings
@@ -25,8 +23,8 @@ class GroupSequential:
 
 
 BOUNDARIES = {
-    "obfleming": GroupSequential("obfleming", "O'Brien and Fleming's boundary"),
-    "pocock": GroupSequential("pocock", "Pocock's boundary"),
+    "obfleming": GroupSequential("obfleming", "O'Brien and Fleming's boundary", OBRIEN_FLEMING),
+    "pocock": GroupSequential("pocock", "Pocock's boundary", POCOCK),
 }
 
 
@@ -36,13 +34,13 @@ def looks_after(rule: StoppingRule | None) -> "Looks | None":
     A repeated p-value is valid whenever the experiment stops, so every rule that can stop gets a
     boundary. A rule that only drops arms needs none: BOLS itself allows for a pair that ends early.
     """
-    from bbandits.inference.sequential import OBRIEN_FLEMING, POCOCK, Looks
+    from bbandits.inference.sequential import Looks
 
     if rule is None or not rule.endings:
         return None
     if rule.efficacy:
-        return Looks(rule.looks, POCOCK if rule.efficacy.name == "pocock" else OBRIEN_FLEMING)
-    return Looks(rule.looks, _SHAPE_AFTER_SUPERIORITY if rule.superiority else OBRIEN_FLEMING)
+        return Looks(rule.looks, rule.efficacy.shape)
+    return Looks(rule.looks, SHAPE_AFTER_SUPERIORITY if rule.superiority else OBRIEN_FLEMING)
 
 
 def rule_as_text(rule: StoppingRule) -> str:

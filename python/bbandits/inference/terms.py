@@ -5,13 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from bbandits.arrays import Bools, Floats, ratio
+from bbandits.inference.constants import ENOUGH_IN_LARGE_STRATA
 from bbandits.model.cells import Cells
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.history import History
-
-# Strata that shared their probabilities are pooled in a batch unless so many of its units are in
-# strata that are large enough to hold all of a contrast's arms.
-_ENOUGH_IN_LARGE_STRATA = 0.9
 
 
 class Terms:
@@ -66,7 +63,7 @@ class Terms:
             pooled.count if self.padding is None else np.where(self.padding, np.inf, pooled.count)
         )
         is_large = units * counts.min(axis=1, keepdims=True) >= size
-        small = (units * is_large).sum(axis=1, keepdims=True) < _ENOUGH_IN_LARGE_STRATA * size
+        small = (units * is_large).sum(axis=1, keepdims=True) < ENOUGH_IN_LARGE_STRATA * size
         if small.all():
             self.cells, self.units = pooled[:, None], size
         elif small.any():

@@ -86,6 +86,9 @@ class Boundary(Protocol):
     @property
     def title(self) -> str: ...
 
+    @property
+    def shape(self) -> float: ...
+
     def crossings(self, rule: "StoppingRule", batches: int, by_stratum: bool) -> Crossings:
         """`by_stratum` says whether the strata have probabilities of their own."""
 
