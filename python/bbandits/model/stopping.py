@@ -107,6 +107,9 @@ class StoppingRule:
     equivalence: Margin | None = None
     futility: Margin | None = None
     looks: int  # as planned: one after each batch
+    # The planned units of each batch, or () for an unknown plan, whose looks take equal shares.
+    # With None the batches count equally whatever their size, as they must if the results set it.
+    sizes: tuple[int, ...] | None = None
     reference: int = 0  # the arm with which efficacy and futility compare the others
     level: float = 95.0  # of the boundary, in percent, for all its contrasts together
     null: float = 0.0  # the difference from the reference that the boundary tests
