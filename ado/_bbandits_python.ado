@@ -27,6 +27,8 @@ program _bbandits_python
         _return hold `held'
         quietly findfile bbandits_load.py
         python: import os, sys, sfi; sys.path.append(os.path.dirname(os.path.abspath(os.path.expanduser(os.fsdecode(sfi.Macro.getGlobal("r(fn)").encode())))))
+        // If Python ran before net install, it remembers that this folder was absent.
+        python: import importlib; importlib.invalidate_caches()
         _return restore `held'
     }
 end

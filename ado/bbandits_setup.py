@@ -29,6 +29,7 @@ from bbandits_load import (
 )
 
 _WITH_SOURCE = 'bbandits_setup "folder or git URL"'
+_MOST_MEGABYTES = 620  # measured with none of the libraries at hand
 _ARCHIVES = (".whl", ".zip", ".tar.gz")
 # The URLs of raw files that `net install` reads, and of the same files as an archive for pip.
 _RAW_FILES = {
@@ -88,6 +89,7 @@ def install(typed: str, wanted: str, interpreter: str) -> bool:
     source = typed or _installed_from()
     url = pip_url(source, typed=bool(typed))
     _say(f"Installing bbandits {wanted} from {source}\nfor {interpreter}.")
+    _say(f"It needs up to {_MOST_MEGABYTES} MB, or less if that Python has some of the libraries.")
     for reuse in (True, False):
         # Each attempt has a new folder, so the environment in use stays whole whatever happens.
         folder = home() / f"{python_tag()}-{time.time_ns() // 10**6:011x}"
@@ -113,7 +115,8 @@ def install(typed: str, wanted: str, interpreter: str) -> bool:
         if older.name < folder.name and str(site_packages(older)) not in sys.path:
             (older / RECORD).unlink(missing_ok=True)
             shutil.rmtree(older, ignore_errors=True)
-    _say(f"Installed in {folder}.")
+    size = sum(path.lstat().st_size for path in folder.rglob("*"))
+    _say(f"Installed {size / 1e6:,.0f} MB in {folder}.")
     if imported_version():
         _say(f"Stata is still running the earlier copy. {RESTART}\n    {CHECK}")
         return False
@@ -163,6 +166,8 @@ def pip_url(source: str, typed: bool) -> str:
 def _build(folder: Path, url: str, wanted: str, interpreter: str, reuse: bool) -> list[str]:
     """Finish the environment, unless libraries fail to load: then return what they said."""
     folder.mkdir(parents=True)
+    # Replication projects keep their PLUS folder in git.
+    (home() / ".gitignore").write_text("*\n", encoding="ascii")
     has_pip = importlib.util.find_spec("pip") is not None
     make = [os.path.expanduser(sys_text(interpreter)), "-m", "venv", str(folder)]
     _run("Making a private environment", [*make, "--without-pip"] if has_pip else make, folder)

@@ -13,9 +13,17 @@ settings.load_profile("seeded")
 REFERENCE_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+class WithEveryGraph(Stata):
+    """A graph that Stata refuses costs a user only a note. Here it must fail the test."""
+
+    def run(self, text):
+        super().run(text)
+        assert "Stata could not draw" not in self.output, self.output
+
+
 @pytest.fixture
 def stata():
-    with Stata() as session:
+    with WithEveryGraph() as session:
         session.run("set seed 1")
         yield session
 

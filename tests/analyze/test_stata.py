@@ -100,6 +100,40 @@ def test_without_the_data_another_level_gives_wald_intervals(stata, data, change
     assert "Wald" in stata.output and "arm2" in stata.output
 
 
+@pytest.mark.parametrize(
+    ("rest", "change"),
+    [
+        (", over(region)", "drop region"),
+        (", strata(region)", "rename region area"),
+        (" if reg < 2,", "drop region"),
+        (" [fweight = region + 1],", "drop region"),
+        (" in 1/300,", "keep in 1/200"),
+    ],
+)
+def test_so_it_does_without_anything_else_that_the_command_named(stata, data, rest, change):
+    stata.run(f"generate region = mod(_n, 2)\n{COMMAND}{rest} nograph\nbbandits, level(90)")
+    assert "[90% conf." in stata.output
+    stata.run(f"{change}\nbbandits, level(90)")
+    assert "So these are Wald" in stata.output
+
+
+def test_esttab_finds_the_reported_tests_and_not_walds(stata, data):
+    stata.run(f"{COMMAND}, anytime nograph")
+    table = stata.e["table"]
+    for name, column in {"p": "p", "ci_l": "lower", "ci_u": "upper"}.items():
+        assert list(stata.e[name]) == list(stata.e["b"]) == ["arm1", "arm2"]
+        assert list(stata.e[name].iloc[0]) == list(table[column])
+    stata.run("test arm2")
+    assert stata.e["p"].iloc[0, 1] > stata.r["p"] + 0.1
+
+
+def test_predict_is_refused_although_variables_have_the_names_of_the_coefficients(stata, data):
+    stata.run("generate arm1 = chosen_arm == 1\ngenerate arm2 = chosen_arm == 2")
+    with pytest.raises(StataError, match="predict is not allowed") as caught:
+        stata.run(f"{COMMAND}, nograph\npredict fitted")
+    assert caught.value.rc == 321 and "fitted" not in stata.data
+
+
 def test_the_default_seed_is_fixed(stata):
     data = simulated(0.3, 0.4, thompson=True)
     stata.use(data)

@@ -89,3 +89,48 @@ def test_a_script_needs_no_guard_and_gets_the_same_numbers(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     ran = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
     assert (ran.stdout.split(), ran.stderr) == (["once", "True", "True"], "")
+
+
+def run_script(tmp_path, text):
+    (tmp_path / "script.py").write_text(text)
+    return subprocess.Popen([sys.executable, tmp_path / "script.py"], stdout=subprocess.PIPE)
+
+
+IN_A_POOL = """
+import multiprocessing, os, time
+from bbandits.engine.workers import Workers
+
+def long_work():
+    return set(Workers(2, seconds=9).run([lambda: time.sleep(0.01) or os.getpid()] * 20))
+
+if __name__ == "__main__":
+    with multiprocessing.Pool(1) as pool:
+        print(pool.apply(long_work) == {pool.apply(os.getpid)})
+"""
+
+
+def test_in_a_worker_of_the_users_own_pool_threads_take_over(tmp_path):
+    assert run_script(tmp_path, IN_A_POOL).communicate()[0].strip() == b"True"
+
+
+BUSY = """
+import time
+from bbandits.engine import processes
+
+pool, ready = processes.start(1)
+ready.result()
+pool.submit(lambda: print("busy", flush=True) or time.sleep(30)).result()
+"""
+
+
+def test_workers_end_with_a_parent_that_is_terminated(tmp_path):
+    parent = run_script(tmp_path, BUSY)
+    assert parent.stdout.readline().strip() == b"busy"
+    parent.terminate()
+    parent.communicate(timeout=15)  # returns once the worker, too, has let go of the pipe
+
+
+def test_a_quota_limits_the_cores(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # loky counts it as it does a container's quota
+    tasks = [lambda: time.sleep(0.01) or threading.get_ident()] * 10
+    assert set(Workers(seconds=9).run(tasks)) == {threading.get_ident()}

@@ -1,12 +1,15 @@
 """The stand-in for Stata refuses options and variables that twoway would not know."""
 
+import re
+
 import numpy as np
 import pytest
 
 from bbandits.figures.spec import Figure, Panel, ReferenceLine, Series
 from bbandits.figures.twoway import script
 from bbandits.io.values import to_frame
-from bbandits.testing import Stata, StataError
+from bbandits.testing import Stata, StataError, Unsupported
+from bbandits.testing.session import COMMANDS
 
 X = np.array([0.0, 1.0, 2.0])
 TEXT = '50% "off" `now\' $5 {b} (a, b'
@@ -74,3 +77,52 @@ def test_bars_turn_on_request_and_a_graph_of_results_cannot_be_split(stata):
     assert "horizontal)" in stata.graphs["ShareArmSelected"]
     with pytest.raises(StataError, match="once for each group"):
         stata.run("bbandits reward chosen_arm batch, histoptions(by(batch))")
+
+
+@pytest.fixture
+def refusing_bars(monkeypatch):
+    """A Stata that gives a return code for every graph with bars."""
+
+    def refusing(rc):
+        draw = COMMANDS["twoway"]
+
+        def twoway(session, text):
+            if "(bar " in text:
+                raise StataError(rc, "no bars here")
+            draw(session, text)
+
+        monkeypatch.setitem(COMMANDS, "twoway", twoway)
+
+    return refusing
+
+
+ANALYSIS = "bbandits_sim .2 .4, batch(3)\nbbandits reward chosen_arm batch, "
+
+
+@pytest.mark.parametrize("options", ["", "histoptions(color(red))", "twoptions_ols(title(x))"])
+def test_a_graph_that_stata_refuses_costs_only_a_note(refusing_bars, options):
+    refusing_bars(198)
+    with Stata() as stata:
+        stata.run(ANALYSIS + options)
+        assert stata.e["cmd"] == "bbandits" and "OLS" in stata.graphs
+        assert re.search("note: Stata could not draw .*ShareArmSelected", stata.output)
+        assert options or stata.output.index("Differences") < stata.output.index("no bars here")
+        assert list(stata.frames) == ["default"]
+
+
+def test_break_during_the_graphs_keeps_the_results(refusing_bars, stata):
+    refusing_bars(1)
+    stata.run(ANALYSIS)
+    assert stata.e["cmd"] == "bbandits" and "Break stopped the graphs" in stata.output
+
+
+def test_so_does_a_stata_without_a_frame_to_draw_in():
+    with Stata() as stata:
+        stata.run("forvalues i = 1/99 {\nframe create f`i'\n}")
+        stata.run("bbandits_sim 1 2, monte_carlo n(20)")
+        assert len(stata.data) == 20 and "could not draw" in stata.output
+
+
+def test_the_stand_in_reports_what_it_does_not_know_even_where_python_catches_it(stata):
+    with pytest.raises(Unsupported):
+        stata.run("bbandits_sim 1 2, monte_carlo n(20) twoptions(|| lowess y x)")

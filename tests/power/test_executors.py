@@ -1,6 +1,7 @@
 """Work on any executor gives the numbers of one thread."""
 
 import os
+import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -52,3 +53,14 @@ def test_a_worker_that_is_lost_on_the_way(cluster, tmp_path):
         study = bbandits.sim([0, 1], executor=client.get_executor(), **options)
     assert (tmp_path / "killed").exists()
     assert study.to_frame().equals(bbandits.sim([0, 1], threads=1, **options).to_frame())
+
+
+def test_long_work_inside_a_dask_worker_stays_on_its_threads(cluster):
+    def long_work():
+        from bbandits.engine.workers import Workers
+
+        ids = Workers(2, seconds=9).run([lambda: time.sleep(0.01) or os.getpid()] * 20)
+        return set(ids) == {os.getpid()}
+
+    with Client(cluster) as client:
+        assert client.submit(long_work).result()

@@ -117,7 +117,7 @@ class Computer:
         return results
 
     def environments(self):
-        return sorted(self.home.glob("*"))
+        return sorted(self.home.glob("3.*"))
 
 
 @pytest.fixture
@@ -135,6 +135,7 @@ def test_two_lines_install_it_even_where_python_takes_file_names_to_be_ascii(com
     before = sorted(computer.site.iterdir())
     ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     elsewhere = {"PIP_TARGET": str(computer.site), "PIP_USER": "1"}
+    subprocess.run(["git", "init", "-q", computer.plus], check=True)
     _, refused, missing, setup, sim, where = computer.stata(
         computer.net_install,
         SIM,
@@ -150,6 +151,18 @@ def test_two_lines_install_it_even_where_python_takes_file_names_to_be_ascii(com
     package, numpy = where[1].split(", ")
     assert "bbandits-python" in package and LIBRARIES in numpy
     assert sorted(computer.site.iterdir()) == before
+    assert re.search(r"Installed [1-9]\d* MB in", setup[1])
+    untracked = subprocess.check_output(["git", "status", "--short", "-uall"], cwd=computer.plus)
+    assert b"bbandits.ado" in untracked and b"bbandits-python" not in untracked
+
+
+def test_python_may_have_run_before_net_install(computer):
+    """It then remembers that the folder on its path, which net install makes, was absent."""
+    early = "python: import sfi, sys; sys.path.append(sfi.Macro.getGlobal('c(sysdir_plus)') + 'py')"
+    *_, check = computer.stata(
+        f"{early}\ncapture python: import absent", computer.net_install, "bbandits_setup, check"
+    )
+    assert check[0] == 0 and "is not installed" in check[1]
 
 
 def test_a_second_run_updates_it_and_a_failure_or_break_changes_nothing(computer):

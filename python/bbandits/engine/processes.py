@@ -5,10 +5,13 @@ minute, so that the next command finds them ready.
 """
 
 import atexit
+import os
 import signal
 import sys
 import threading
 from concurrent.futures import Future
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 _IDLE_SECONDS = 60
@@ -27,15 +30,18 @@ atexit.register(_pools.clear)
 
 
 def are_possible() -> bool:
-    """Inside Stata, the program that would be started as a worker may be Stata itself."""
-    return "sfi" not in sys.modules
+    """Inside Stata, the program that would be started as a worker may be Stata itself. And a
+    worker of the user's own pool or cluster may be forbidden to have children."""
+    from multiprocessing import parent_process
+
+    return "sfi" not in sys.modules and parent_process() is None
 
 
 def are_running(count: int) -> bool:
     return count in _pools
 
 
-def start(count: int) -> tuple[Any, "Future[None]"]:
+def start(count: int) -> tuple[Any, "Future[int]"]:
     """An executor of so many processes, and a future that is done once one of them is ready."""
     from loky import ProcessPoolExecutor
 
@@ -45,9 +51,13 @@ def start(count: int) -> tuple[Any, "Future[None]"]:
                 pool.shutdown(wait=False)
             _pools.clear()
             _pools[count] = ProcessPoolExecutor(
-                count, timeout=_IDLE_SECONDS, initializer=_prepare, env=_ENVIRONMENT
+                count,
+                timeout=_IDLE_SECONDS,
+                initializer=_prepare,
+                initargs=(_lifeline()[0],),
+                env=_ENVIRONMENT,
             )
-        return _pools[count], _pools[count].submit(_prepare)
+        return _pools[count], _pools[count].submit(os.getpid)
 
 
 def stop() -> None:
@@ -58,6 +68,22 @@ def stop() -> None:
         _pools.clear()
 
 
-def _prepare() -> None:
+@cache
+def _lifeline() -> tuple[Any, Any]:
+    """A pipe that nothing is written to. The system closes it when this process ends, however
+    it ends, and that wakes the workers, who hold the reading end."""
+    from multiprocessing import Pipe
+
+    return Pipe(duplex=False)
+
+
+def _end_with_the_parent(lifeline: Any) -> None:
+    with suppress(EOFError, OSError):
+        lifeline.recv_bytes()
+    os._exit(1)
+
+
+def _prepare(lifeline: Any) -> None:
+    threading.Thread(target=_end_with_the_parent, args=(lifeline,), daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the process that the user started
     import scipy.special  # noqa: F401

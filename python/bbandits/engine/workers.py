@@ -1,7 +1,6 @@
 """Runs independent tasks on every core, or on any executor, and returns their results in order."""
 
 import math
-import os
 import threading
 import time
 from collections import deque
@@ -41,7 +40,8 @@ class Workers:
         self, tasks: Sequence[Callable[[], T]], keep: Callable[[int, T], None], width: float
     ) -> None:
         """Hand each task's number and result to `keep` as soon as it is there, on any thread."""
-        cores, start = self.threads or min(_cores(), _MOST_PROCESSES), time.monotonic()
+        start = time.monotonic()
+        cores = self.threads or (min(_cores(), _MOST_PROCESSES) if len(tasks) > 1 else 1)
         with progress.tracking() as advance:
             if self.executor is not None:
                 for number, result in enumerate(_collect(self.executor, tasks, advance)):
@@ -58,10 +58,10 @@ class Workers:
 
 
 def _cores() -> int:
-    """Those that this process may use, which on a shared server can be few of the machine's."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Those that this process may use: on a shared server or in a container, few of the host's."""
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 class _Job(Generic[T]):
@@ -119,7 +119,7 @@ class _Job(Generic[T]):
         self.keep(number, result)
         self.done.add(number)
 
-    def _feed(self, executor: Any, ready: "Future[None]") -> None:
+    def _feed(self, executor: Any, ready: "Future[int]") -> None:
         while not wait([ready], timeout=0.005).done:
             if not self.waiting or self.stopped.is_set():
                 return

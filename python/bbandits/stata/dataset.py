@@ -23,6 +23,7 @@ class StataTable:
 
     def __init__(self, touse: str | None = None) -> None:
         self.touse = touse
+        self.read: set[str] = set()  # the variables that have been asked for
 
     @cached_property
     def names(self) -> list[str]:
@@ -42,9 +43,17 @@ class StataTable:
     def row_numbers(self, positions: Ints) -> Ints:
         return self.rows[positions] + 1
 
+    def mark(self, positions: Ints) -> None:
+        """Leave `touse` marking only these of the rows, for e(sample)."""
+        unused = np.ones(len(self), bool)
+        unused[positions] = False
+        if rows := self.rows[unused].tolist():
+            sfi.Data.store(self.touse, rows, [0] * len(rows))
+
     def column(self, name: str) -> Column:
         if name not in self.names:
             raise InputError(f"variable {name} not found", Code.NOT_FOUND)
+        self.read.add(name)
         shown = sfi.Data.getVarFormat(name)  # only its format tells a date from a number
         if sfi.Data.isVarTypeString(name):
             texts = np.array(sfi.Data.get(name, selectvar=self.touse), object).ravel()

@@ -1,15 +1,10 @@
-"""Hands a finished result to Stata: its graphs, its table, its report and its stored results."""
+"""Hands a finished result to Stata: its table, its report, its stored results and its graphs."""
 
 from collections.abc import Mapping, Sequence
 
-import sfi
-
-from bbandits.errors import Code, InputError
-from bbandits.figures.spec import Figure
-from bbandits.result import Result
-from bbandits.stata import estimates
+from bbandits.result import Result, Stored
+from bbandits.stata import estimates, graphs
 from bbandits.stata.console import show
-from bbandits.stata.dataset import scratch_frame
 from bbandits.stata.outputs import Output
 
 
@@ -18,29 +13,16 @@ def deliver(
     command: str,
     outputs: Sequence[Output] = (),
     graph_options: str | Mapping[str, str] = "",
+    more: Mapping[str, Stored] | None = None,
 ) -> None:
-    """Graphs come first: they run the user's own code, and so are what may still fail."""
-    stored = result.stored()
-    _draw(result.figures(), graph_options)
+    """The results come before the graphs, unless those run the user's own code: that may fail,
+    and an error must change nothing. `more` holds stored results that only Stata has."""
+    stored, figures = {**result.stored(), **(more or {})}, result.figures()
+    typed = graph_options if isinstance(graph_options, str) else any(graph_options.values())
+    if typed:
+        graphs.draw(figures, graph_options)
     notes = [output.write(result) for output in outputs]
     show("\n".join([result.report(), *filter(None, notes)]))
     estimates.leave(stored, command)
-
-
-def _draw(figures: Mapping[str, Figure], options: str | Mapping[str, str]) -> None:
-    """`options` is the user's twoway code: one text for all the graphs, or one for each name."""
-    if isinstance(options, str) and options and not figures:
-        raise InputError("twoptions() applies only where a graph is drawn")
-    for name, figure in figures.items():
-        from bbandits.figures.twoway import script
-
-        shared = isinstance(options, str) and len(figures) > 1
-        own = options if isinstance(options, str) else options.get(name, "")
-        drawing = script(name, figure, own, suffix=f"_{name}" if shared else "")
-        with scratch_frame(drawing.columns) as frame:
-            sfi.SFIToolkit.stata(f"capture noisily frame {frame}: {drawing.command}")
-            code = int(sfi.Scalar.getValue("c(rc)"))
-        if code == Code.BREAK:
-            raise InputError("", code)
-        if code:
-            raise InputError(f"the graph {name} could not be drawn: check its twoway options", code)
+    if not typed:
+        graphs.draw(figures, "")

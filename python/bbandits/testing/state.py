@@ -76,6 +76,7 @@ class State:
         self.polls_before_break: int | None = None
         self.python_started = False
         self.python_thread: int | None = None
+        self.unsupported: Unsupported | None = None  # kept, since Python code might catch it
         self.temporaries = 0
 
     @property

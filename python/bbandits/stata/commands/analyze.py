@@ -1,3 +1,7 @@
+"""The Python half of bbandits."""
+
+from functools import partial
+
 from bbandits.commands.analyze import analyze
 from bbandits.errors import InputError
 from bbandits.result import Result
@@ -8,6 +12,7 @@ from bbandits.stata.console import show
 from bbandits.stata.dataset import StataTable
 from bbandits.stata.deliver import deliver
 from bbandits.stata.outputs import beside_the_data
+from bbandits.stata.postestimation import for_other_commands
 
 GRAPH_OPTIONS = {
     "Estimates": "twoptions_estimates",
@@ -29,23 +34,26 @@ _LINCOM = (
 
 
 def main() -> None:
+    table = StataTable(local("touse"))
     if local("replay_level"):
-        return replay.at_another_level(_analysis)
+        return replay.at_another_level(partial(_analysis, table))
     outputs = beside_the_data()
     graph_options = {graph: local(option) for graph, option in GRAPH_OPTIONS.items()}
     for graph, typed in graph_options.items():
         if typed and not _is_drawn(graph):
             raise InputError(f"{GRAPH_OPTIONS[graph]}() applies only where {graph} is drawn")
-    result = _analysis()
-    deliver(result, "bbandits", outputs, graph_options)
+    result = _analysis(table)
+    if rows_used := getattr(type(result), "rows_used", None):
+        table.mark(rows_used(result))
+    deliver(result, "bbandits", outputs, graph_options, for_other_commands(result.stored()))
     if "b" in result.stored() and result["arms"] > 2:
         show(_LINCOM)
-    estimates.leave_hidden(replay.what_to_keep(result))
+    estimates.leave_hidden(replay.what_to_keep(result, table))
 
 
-def _analysis(**changes: object) -> Result:
+def _analysis(table: StataTable, **changes: object) -> Result:
     log = file_named(name) if (name := unquoted(local("log"))) else None
-    return call(analyze, data=StataTable(local("touse")), log=log, **changes)
+    return call(analyze, data=table, log=log, **changes)
 
 
 def _is_drawn(graph: str) -> bool:

@@ -5,6 +5,7 @@ the earlier command line again. If the data are gone, only Wald intervals are le
 """
 
 import json
+import re
 import zlib
 from collections.abc import Callable
 
@@ -21,12 +22,23 @@ from bbandits.stata.dataset import StataTable
 _LONGEST_MACRO = 250_000  # bytes; the smallest edition of Stata holds a few more
 
 
-def what_to_keep(result: Result) -> dict[str, str]:
+def what_to_keep(result: Result, table: StataTable) -> dict[str, str]:
     report = json.dumps(result.report())
     return {
         "report": report if len(report) <= _LONGEST_MACRO else "",
         "signature": _signature(result),
+        "variables": " ".join(_variables_needed(table)),
+        "last_row": str(sfi.Data.getObsTotal() if local("in") else 0),
     }
+
+
+def _variables_needed(table: StataTable) -> list[str]:
+    """Those without which the command line cannot be read again. An expression may abbreviate."""
+    needed = table.read - {local("fweight")}
+    for word in re.findall(r"\w+", f"{local('if')} {local('exp')}"):
+        meant = [word] if word in table.names else [x for x in table.names if x.startswith(word)]
+        needed.update(meant if len(meant) == 1 else ())
+    return sorted(needed)
 
 
 def _signature(result: Result) -> str:
@@ -38,8 +50,8 @@ def _signature(result: Result) -> str:
 def main() -> None:
     level = local("level") and parsing.checked("level()", LEVEL.parse, local("level"))
     if level and level != sfi.Scalar.getValue("e(level)"):
-        names = {_stored(name) for name in ("depvar", "armvar", "batchvar")}
-        if not names.issubset(StataTable().names):
+        table, needed = StataTable(), set(_stored("variables").split())
+        if not needed.issubset(table.names) or len(table) < int(_stored("last_row") or 0):
             return _wald_intervals(level)
         sfi.Macro.setLocal("replay_level", repr(level))
         sfi.Macro.setLocal("earlier", _stored("cmdline").removeprefix("bbandits"))

@@ -158,6 +158,13 @@ def _linear(session: Session, forms: list[str]) -> tuple[Floats, Floats]:
     return constants + weights @ b, weights @ variance @ weights.T
 
 
+@command("predict")
+def predict(session: Session, text: str) -> None:
+    if not (program := session.lookup("e(predict)")):
+        raise Unsupported("predict without e(predict)")
+    session.execute(f"{program} {text}")
+
+
 @command("lincom")
 def lincom(session: Session, text: str) -> None:
     found = parse(session, "anything [, Level(string)]", text)

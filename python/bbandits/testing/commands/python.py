@@ -33,7 +33,7 @@ class _Window(io.StringIO):
 def python(session: Session, text: str) -> None:
     (code,) = fields(r":\s*(.+)", text)
     require(session.edition.python_starts, 7100, "failed to load the Python shared library")
-    session.python_started = True
+    session.python_started, session.unsupported = True, None
     outer, session.python_thread = session.python_thread, threading.get_ident()
     try:
         if any(hasattr(statement, "body") for statement in ast.parse(code).body):
@@ -41,6 +41,8 @@ def python(session: Session, text: str) -> None:
         with redirect_stdout(_Window(session, False)), redirect_stderr(_Window(session, True)):
             # Which lines share their names in Stata is unknown, so here none do.
             exec(code, {})
+        if session.unsupported:
+            raise session.unsupported
     except Unsupported:
         raise
     except BreakError as error:

@@ -46,7 +46,8 @@ def _checked(method: Callable[..., Any], title: str) -> Callable[..., Any]:
                 expect(value, kind, name)
         try:
             return method(*args, **kwargs)
-        except Unsupported:
+        except Unsupported as error:
+            current().unsupported = error
             raise
         except StataError as error:
             raise ValueError(error.message) from None
