@@ -37,9 +37,7 @@ def test_the_fit_and_its_covariance_are_those_of_weighted_least_squares():
     # With batch effects that average 0 over the units, an arm's coefficient is its mean.
     design = np.column_stack([np.eye(3)[arm], (np.eye(4)[batch] - sizes / sizes.sum())[:, 1:]])
     weights = np.sqrt(sizes[batch] / counts[batch, arm])
-    assert fit.over_strata(fit.means) == approx(
-        sm.WLS(reward, design, weights).fit().params[:3], 1e-4
-    )
+    assert fit.means == approx(sm.WLS(reward, design, weights).fit().params[:3], 1e-4)
     loadings = np.linalg.solve((design.T * weights) @ design, design.T * weights)[:3]
     variances = np.arange(1.0, 13).reshape(4, 3)
     expected = (loadings * variances[batch, arm]) @ loadings.T
@@ -68,7 +66,7 @@ def test_without_clear_drift_the_means_move_as_far_as_they_differ_by_more_than_c
     reward = 0.4 * batch * (1 - arm) + (-1.0) ** np.arange(1600)
     table = ArmTable(history_of(arm, reward, batch))
     fit, pooled = TwoWay(table.history), replace(table, pooled=True).means
-    gaps = fit.over_strata(fit.means) - pooled
+    gaps = fit.means - pooled
     squares = gaps**2 / (fit.covariance(np.ones((1, 2, 2))).diagonal() - 1 / np.bincount(arm))
     excess = max(squares.mean(), squares.max() / (2 * np.log(2)))
     assert table.adjustment == approx(1 - 1 / excess, abs=0.01) and 0.5 < table.adjustment < 0.9
@@ -83,7 +81,7 @@ def test_strata_share_their_weights_so_that_their_biases_do_not_add_up():
     shares = stats.hmean(counts.reshape(2, 2, 2), axis=1).ravel()
     design = [[1, 0, -1], [0, 1, -1], [1, 0, 1], [0, 1, 1]]
     expected = sm.WLS(means.reshape(2, 2, 2).mean(axis=1).ravel(), design, shares**0.5).fit()
-    assert fit.over_strata(fit.means) == approx(expected.params[:2], abs=1e-4)
+    assert fit.means == approx(expected.params[:2], abs=1e-4)
 
 
 def test_the_interval_follows_the_spread_of_the_batches_that_starve_an_arm():
@@ -115,6 +113,38 @@ def test_strata_with_probabilities_of_their_own_count_by_their_sizes():
     table = ArmTable(history_of(arm, reward, batch, stratum, by_stratum=True))
     assert table.means == approx([3.25, 3], abs=1e-4)
     assert table.gain[:3] == approx((reward.mean(), 3.125, reward.mean() - 3.125))
+
+
+def matched(rng, groups, size, arms, waves=1, effect=0.0):
+    """Strata of `size` units, each in another arm, with a level of their own."""
+    arm = np.array([rng.permutation(arms)[:size] for _ in range(groups)]).ravel()
+    stratum = np.arange(groups).repeat(size)
+    reward = rng.normal(3 * rng.normal(size=groups)[stratum] + effect * arm)
+    return history_of(arm, reward, stratum % waves, stratum, by_stratum=True), arm, reward
+
+
+def test_pairs_have_the_precision_of_the_paired_t_test():
+    history, arm, reward = matched(np.random.default_rng(1), 24, 2, 2)
+    differences, table = reward[arm == 1] - reward[arm == 0], ArmTable(history)
+    t = differences.mean() / stats.sem(differences)
+    assert table.probability_best[1] == approx(stats.norm.cdf(t), abs=0.005)
+    half = stats.t.isf(0.025, 11.5) * stats.sem(differences) / np.sqrt(2)
+    assert table.intervals()[1] - table.means == approx(half, rel=0.03)
+
+
+@pytest.mark.parametrize(("size", "arms", "waves"), [(2, 2, 3), (3, 3, 1), (2, 3, 1)])
+def test_equal_arms_in_tiny_strata_are_seldom_surely_best(size, arms, waves):
+    rng = np.random.default_rng(2)
+    tables = (ArmTable(matched(rng, 24, size, arms, waves)[0]) for _ in range(150))
+    highest = np.array([table.probability_best.max() for table in tables])
+    assert (highest > 0.99).mean() < 0.05 and (highest > 0.8).mean() > 0.1
+
+
+def test_strata_that_lack_an_arm_do_not_dilute_the_differences():
+    history, arm, reward = matched(np.random.default_rng(1), 30, 2, 3, effect=10)
+    dummies = np.column_stack([np.eye(3)[arm, 1:], np.eye(30).repeat(2, axis=0)])
+    means = ArmTable(history).means
+    assert means[1:] - means[0] == approx(sm.OLS(reward, dummies).fit().params[:2], abs=0.001)
 
 
 def test_batches_of_one_unit_are_adjusted_for_too():

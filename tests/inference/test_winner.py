@@ -61,7 +61,24 @@ def test_a_winner_whose_contrast_is_not_the_largest_gets_the_simultaneous_interv
     found = winner(np.array([2.0, rival, 0.4, 1.7]), COVARIANCE, 0)
     reach = largest_z(0.95) * COVARIANCE[0, 0] ** 0.5
     assert (found.lower, found.upper) == approx((2 - reach, 2 + reach), abs=0.01)
-    assert found.lower < found.estimate < 2
+    assert np.isnan(found.estimate)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("x", "lead"), [(2.5, 0.001), (2.5, 0.2), (9, 0.3), (0.1, 1)])
+def test_a_narrow_win_has_an_interval_that_holds_its_contrast_and_no_estimate(x, lead, sign):
+    found = winner(sign * np.array([x, x - lead]), np.eye(2), 0, minimize=sign < 0)
+    assert np.isnan(found.estimate)
+    assert found.lower <= sign * x <= found.upper and found.upper - found.lower > 2.5
+
+
+@pytest.mark.parametrize("unknown", [np.inf, np.nan])
+def test_a_rival_without_a_finite_interval_counts_as_independent(unknown):
+    covariance = np.eye(5)
+    covariance[3] = covariance[:, 3] = unknown
+    assert winner(np.arange(5.0), covariance, 4) == approx((3.687, 0.865, 5.977), abs=0.002)
+    assert np.isnan(winner(np.arange(5.0), covariance, 3)).all()
+    assert np.isnan(winner(np.arange(5.0), np.eye(5), 4, ordinary=(2, unknown))).all()
 
 
 def test_a_clear_winner_keeps_the_shape_of_its_ordinary_interval():

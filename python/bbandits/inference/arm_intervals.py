@@ -48,14 +48,15 @@ class _MeanTest:
     def __init__(self, fit: TwoWay, covariance: Floats, binary: bool) -> None:
         self.fit, self.binary = fit, binary
         self.bounds = (0.0, 1.0) if binary else UNBOUNDED
-        self.estimate = fit.over_strata(fit.means)
+        self.estimate = fit.means
         of_arms, of_periods = fit.spreads
         loadings = fit.own_loadings
         self.second = (loadings**2 * fit.inverse_count * of_periods).sum(axis=1)
         self.third = (loadings**3 * fit.inverse_count**2 * of_periods).sum(axis=1)
         self.variance = covariance.diagonal() if fit.varies else np.zeros(len(covariance))
         self.borrowed = np.maximum(self.variance - (self.second * of_arms).sum(axis=0), 0)
-        self.offsets = (fit.means - self.estimate) * fit.count / (fit.count + _PRIOR_UNITS)
+        gaps = fit.stratum_means + fit.effects - self.estimate
+        self.offsets = gaps * fit.count / (fit.count + _PRIOR_UNITS)
         third = abs(fit.shape[0]) * (self.third * of_arms**1.5).sum(axis=0)
         self.skewness = np.abs(ratio(third, self.variance**1.5))
 

@@ -62,7 +62,7 @@ class ArmTable:
         if self.pooled:
             return 0.0
         fit = self._fit
-        gaps = fit.over_strata(fit.means) - self._unadjusted
+        gaps = fit.means - self._unadjusted
         by_chance = self._covariance.diagonal() - self._unadjusted_variances
         squares = ratio(gaps * gaps, by_chance * (by_chance > 1e-9 * self._unadjusted_variances))
         squares = squares[np.isfinite(squares)]
@@ -133,7 +133,7 @@ class ArmTable:
             equal, se = self._means[seen].mean(), math.nan
         else:
             present = cells.count > 0
-            shares = fit.period_shares * fit.stratum_shares[:, None]
+            shares = fit.shares
             weights = shares * present / np.maximum(present.sum(axis=2, keepdims=True), 1)
             effects = np.zeros(len(seen))
             effects[seen] = _shrunk(self._means[seen], self._quasi_variances[seen])
@@ -164,7 +164,7 @@ class ArmTable:
         fit = self._fit
         if self.pooled:
             return ratio(fit.sums.total, fit.sums.count)
-        means = self._unadjusted + self.adjustment * (fit.over_strata(fit.means) - self._unadjusted)
+        means = self._unadjusted + self.adjustment * (fit.means - self._unadjusted)
         return means.clip(0, 1) if self.history.binary else means
 
     @cached_property
@@ -185,7 +185,8 @@ class ArmTable:
     def _unadjusted_variances(self) -> Floats:
         fit = self._fit
         sums = (self._cell_variances * fit.cells.count).sum(axis=1)
-        return (sums * np.square(fit.held / np.maximum(fit.count, 1))).sum(axis=0)
+        noise = sums / np.maximum(fit.count, 1) ** 2
+        return np.einsum("skj,sj->k", fit.across.loadings() ** 2, noise)
 
     @cached_property
     def _quasi_variances(self) -> Floats:

@@ -1,7 +1,9 @@
-"""Each arm's mean over all the batches, by weighted least squares on arms and periods.
+"""Each arm's mean over all the batches and strata, by weighted least squares.
 
-A cell's weight is its period's units times the root of its arm's share. So a period counts about as
-much however the policy filled it, as a batch does in BOLS. Each stratum has a fit of its own.
+Stratum s has a fit of its own, y[s,t,k] = m[s,k] + b[s,t], to the mean outcomes y of its cells. The
+period effects b average 0 over its units, so m is what arm k would have given the whole stratum.
+A second fit of the same form, m[s,k] = mu[k] + b[s], averages the strata by their units. It also
+stands in for an arm that a stratum lacks.
 """
 
 from functools import cached_property
@@ -23,77 +25,111 @@ _MOST_ROUNDS = 12
 _PRIOR_DF = 4  # with which a period's spread, or a stratum's, is drawn to the overall one
 
 
+class AdditiveFit:
+    """Weighted least squares for y[t,k] = m[k] + b[t], with sum_t share[t] b[t] = 0.
+
+    Arrays are ... x rows t x arms k. With the weights w, let pi = w/sum_k w. Eliminating b leaves
+    the normal equations (diag(sum_t w) - w'pi) m = sum_t w (y - sum_k pi y), whose solution is
+
+        m[k] = sum_tj (direct[k,j] w[t,j] + indirect[t,k] pi[t,j]) y[t,j].
+
+    Those loadings are kept as their two factors, since all of them would be rows x arms x arms.
+    """
+
+    def __init__(self, w: Floats, share: Floats) -> None:
+        self.w, self.pi = w, w / np.maximum(w.sum(axis=-1, keepdims=True), _TINY) / (1 + _RIDGE)
+        of_arms, diagonal = w.sum(axis=-2), np.arange(w.shape[-1])
+        normal = -w.swapaxes(-1, -2) @ self.pi
+        normal[..., diagonal, diagonal] += of_arms + (of_arms == 0)
+        inverse = np.linalg.inv(normal)
+        self.direct = inverse - (share * self.pi).sum(axis=-2, keepdims=True) @ inverse
+        self.indirect = share - w @ self.direct.swapaxes(-1, -2)
+
+    def means(self, y: Floats) -> Floats:
+        direct = (self.direct @ (self.w * y).sum(axis=-2)[..., None])[..., 0]
+        return direct + (self.indirect * (self.pi * y).sum(axis=-1, keepdims=True)).sum(axis=-2)
+
+    def residuals(self, y: Floats, means: Floats) -> Floats:
+        gaps = y - means[..., None, :]
+        return gaps - (self.pi * gaps).sum(axis=-1, keepdims=True)
+
+    def loadings(self) -> Floats:
+        """Rows t x arms k x arms j, of a single fit: the weight of y[t,j] in m[k]."""
+        return self.direct * self.w[:, None] + self.indirect[..., None] * self.pi[:, None]
+
+
 class TwoWay:
-    """Of one run. Cells are strata x periods x arms, and an arm's figures strata x arms."""
+    """Of one run. Cells are strata x periods x arms; n is a cell's units, and N its period's."""
 
     def __init__(self, history: History) -> None:
         self.cells = cells = _periods(history)
         self.count, self.sums = cells.count.sum(axis=1), history.sums[:, 0]
         size = cells.count.sum(axis=2, keepdims=True)
         units = size.sum(axis=1)
-        self.period_shares = size / units[:, None]
-        self.stratum_shares = units / units.sum()
-        # An arm that a stratum lacks has there the stratum's mean, and its advantage elsewhere.
-        self.held = np.nan_to_num(ratio(units * (self.count > 0), units.T @ (self.count > 0)))
-        self.stratum_means = cells.total.sum(axis=(1, 2))[:, None] / units
+        self.shares = size / units.sum()  # of each stratum's periods in all the units
         self.inverse_count = (cells.count > 0) / np.maximum(cells.count, 1)
 
-        # An arm's share of a period is the harmonic mean over the strata. Weights that followed
-        # each stratum's own luck would bias each fit a little, and the biases would add up.
+        # w = N sqrt(s), so that a period counts about as much however the policy filled it. The
+        # arm's share s is the harmonic mean over the strata. Weights that followed each stratum's
+        # own luck would bias each fit a little, and the biases would add up.
         held = size * (cells.count > 0)
         share = ratio(held.sum(axis=0), (size * size * self.inverse_count).sum(axis=0))
-        self.weights = weights = held * np.sqrt(np.nan_to_num(share))
-        self.in_period = (
-            weights / np.maximum(weights.sum(axis=2, keepdims=True), _TINY) / (1 + _RIDGE)
-        )
-        normal = -weights.swapaxes(1, 2) @ self.in_period
-        diagonal = np.arange(cells.count.shape[2])
-        normal[:, diagonal, diagonal] += weights.sum(axis=1) + (self.count == 0)
-        inverse = np.linalg.inv(normal)
-        # Cell (t, j) enters arm k's mean with direct[k, j] weights[t, j], and through its period's
-        # mean with indirect[t, k] in_period[t, j].
-        self.direct = inverse - (self.period_shares * self.in_period).sum(axis=1)[:, None] @ inverse
-        self.indirect = self.period_shares - weights @ self.direct.swapaxes(1, 2)
-        means = cells.mean - self.stratum_means[:, None]
-        of_periods = (self.in_period * means).sum(axis=2, keepdims=True)
-        effects = (self.direct @ (weights * means).sum(axis=1)[..., None])[..., 0]
-        effects += (self.indirect * of_periods).sum(axis=1)
-        self.means = self.stratum_means + effects
-        gaps = means - effects[:, None]
-        self.residuals = gaps - (self.in_period * gaps).sum(axis=2, keepdims=True)
+        self.within = AdditiveFit(held * np.sqrt(np.nan_to_num(share)), size / units[:, None])
+        self.across = AdditiveFit(units * (self.count > 0), units / units.sum())
+        self.stratum_means = cells.total.sum(axis=(1, 2))[:, None] / units
+        self.y = cells.mean - self.stratum_means[:, None]  # centred, as the ridge assumes
+        self.effects = self.within.means(self.y)
+        self.means = self.over_strata(self.stratum_means + self.effects)
+        across = self.across.loadings()
+        self.direct = across @ self.within.direct
+        self.indirect = self.within.indirect @ across.swapaxes(1, 2)
 
     def over_strata(self, means: Floats) -> Floats:
         """From strata x arms, each arm's mean in the whole sample; missing if it has no outcome."""
-        overall = (self.stratum_shares * self.stratum_means).sum()
-        advantage = (self.held * (means - self.stratum_means)).sum(axis=0)
-        return np.where(self.count.any(axis=0), overall + advantage, np.nan)
+        overall = self.cells.total.sum() / self.cells.count.sum()
+        found = overall + self.across.means(means - self.stratum_means)
+        return np.where(self.count.any(axis=0), found, np.nan)
 
     @cached_property
     def own_loadings(self) -> Floats:
         """The weight of each cell's mean in its own arm's."""
         direct = self.direct.diagonal(axis1=1, axis2=2)[:, None]
-        return (direct * self.weights + self.indirect * self.in_period) * self.held[:, None]
+        return direct * self.within.w + self.indirect * self.within.pi
 
     def covariance(self, variances: Floats) -> Floats:
-        """Arms x arms, if the outcomes in the cells have these variances."""
-        noise = variances * self.inverse_count
-        direct, indirect = self.direct * self.held[..., None], self.indirect * self.held[:, None]
-        of_arms = (self.weights**2 * noise).sum(axis=1)[:, None]
-        of_periods = (self.in_period**2 * noise).sum(axis=2, keepdims=True)
-        shared = (self.weights * self.in_period * noise) @ direct.swapaxes(1, 2)
+        """Arms x arms: the sum of a a' v/n over the cells, with loadings a and variances v."""
+        noise, w, pi = variances * self.inverse_count, self.within.w, self.within.pi
+        direct, indirect = self.direct, self.indirect
+        of_arms = (w**2 * noise).sum(axis=1)[:, None]
+        of_periods = (pi**2 * noise).sum(axis=2, keepdims=True)
+        shared = (w * pi * noise) @ direct.swapaxes(1, 2)
         cross = indirect.swapaxes(1, 2) @ (shared + indirect * of_periods / 2)
         products = (direct * of_arms) @ direct.swapaxes(1, 2) + cross + cross.swapaxes(1, 2)
         return products.sum(axis=0)
 
     @cached_property
     def _squares_and_df(self) -> tuple[Floats, Floats]:
-        """Of each cell's outcomes about the fit."""
-        cells = self.cells
+        """Each cell's sum of squares Q about the fit, and its units less its leverage.
+
+        A stratum's fit passes through a unit that is alone there in its arm, as both units of a
+        pair are. That unit counts by its distance from the fit of all the strata.
+        """
+        cells, w, pi = self.cells, self.within.w, self.within.pi
         assert cells.squares is not None
-        squares = cells.squares + cells.count * self.residuals**2
-        of_arm = self.weights / np.maximum(self.weights.sum(axis=1, keepdims=True), _TINY)
-        leverage = self.in_period + (1 - self.in_period) * of_arm
-        return squares, np.maximum(cells.count - leverage, 0)
+        is_alone = (self.count == 1)[:, None]
+        overall = self.across.means(self.effects)
+        of_arm = np.where(
+            is_alone,
+            (self.across.w / np.maximum(self.across.w.sum(axis=0), _TINY))[:, None],
+            w / np.maximum(w.sum(axis=1, keepdims=True), _TINY),
+        )
+        residuals = np.where(
+            is_alone,
+            self.within.residuals(self.y, overall),
+            self.within.residuals(self.y, self.effects),
+        )
+        leverage = pi + (1 - pi) * of_arm
+        return cells.squares + cells.count * residuals**2, np.maximum(cells.count - leverage, 0)
 
     @cached_property
     def df(self) -> Floats:
@@ -120,34 +156,41 @@ class TwoWay:
 
     @cached_property
     def spreads(self) -> tuple[Floats, Floats]:
-        """A cell's variance is the product of these, its arm's and its period's relative one.
+        """A cell's variance is the product of these: its arm's in its stratum, and its period's.
 
-        An unlucky arm often shows too little spread. So it has its stratum's variance where that
+        An unlucky arm often shows too little spread. So it has the common variance where that
         is larger, unless its own is lower by more than three standard errors.
         """
         squares, df = self._squares_and_df
         if not self.varies:
-            return np.ones(self.count.shape), np.ones(self.period_shares.shape)
-        overall, arm_df = squares.sum() / df.sum(), df.sum(axis=1)
+            return np.ones(self.count.shape), np.ones(self.shares.shape)
+        overall = squares.sum() / df.sum()
 
-        def by_arm(squares: Floats) -> Floats:
-            squares = squares.sum(axis=1)
-            common = (squares.sum(axis=1) + _PRIOR_DF * overall) / (arm_df.sum(axis=1) + _PRIOR_DF)
-            own = squares / np.maximum(arm_df, 1)
-            shortfall = np.maximum(1 - own / common[:, None], 0)
-            is_lower = shortfall**2 * arm_df > 9 * (2 + self.shape[1])
-            return np.maximum(own, common[:, None] * np.where(is_lower, _LEAST_VARIANCE, 1))
+        def factor(scaled: Floats, axis: int) -> Floats:
+            total, own_df = (part.sum(axis=axis, keepdims=True) for part in (scaled, df))
+            return (total + _PRIOR_DF) / (own_df + _PRIOR_DF)
+
+        def by_arm(relative: Floats) -> Floats:
+            expected = (df * relative).sum(axis=(0, 1))
+            common = squares.sum() / expected.sum()
+            own = np.nan_to_num(ratio(squares.sum(axis=(0, 1)), expected))
+            is_lower = np.maximum(1 - own / common, 0) ** 2 * self.df > 9 * (2 + self.shape[1])
+            return np.maximum(own, common * np.where(is_lower, _LEAST_VARIANCE, 1))
 
         # Each factor is estimated given the other, until they settle.
-        of_arms = np.full(self.count.shape, overall)
+        of_arms = np.full(len(self.df), overall)
         for _ in range(_MOST_ROUNDS):
-            scaled = (squares / of_arms[:, None]).sum(axis=2, keepdims=True)
-            relative = (scaled + _PRIOR_DF) / (df.sum(axis=2, keepdims=True) + _PRIOR_DF)
-            relative /= (relative * self.period_shares).sum(axis=1, keepdims=True)
-            before, of_arms = of_arms, by_arm(squares / relative)
+            relative = factor(squares / of_arms, 2)
+            relative /= (relative * self.shares).sum()
+            before, of_arms = of_arms, by_arm(relative)
             if np.abs(of_arms / before - 1).max() < 0.02:
                 break
-        return of_arms, relative
+        expected = (df * relative).sum(axis=1)
+        own = ratio(squares.sum(axis=(0, 1)), expected.sum(axis=0))
+        in_stratum = (ratio(squares.sum(axis=1), own) + _PRIOR_DF) / (expected + _PRIOR_DF)
+        in_stratum = np.nan_to_num(in_stratum, nan=1.0)
+        level = ratio((relative * self.shares).sum(axis=1), self.shares.sum(axis=1))
+        return of_arms * in_stratum * level, relative / level[:, None]
 
 
 def _periods(history: History) -> Cells:

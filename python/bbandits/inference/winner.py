@@ -19,10 +19,14 @@ _TIE = 1e-6  # standard errors
 _NODES = np.linspace(-7, 7, 85)[:, None]  # of a standard normal factor
 _NODE_WEIGHTS = special.softmax(-(_NODES[:, 0] ** 2) / 2)
 _MOST_RIVALS = 12
+_BETA = 0.1
+_LARGEST_CORRECTION = 1.0
 
 
 class Winner(NamedTuple):
-    estimate: float  # about median unbiased
+    """Without limits, the winner's own contrast had no finite interval."""
+
+    estimate: float  # about median unbiased; missing after a narrow win
     lower: float
     upper: float
 
@@ -37,38 +41,50 @@ def winner(
 ) -> Winner:
     """The hybrid of Andrews, Kitagawa and McCloskey (2024) for the contrast at position `won`.
 
-    Contrasts with a missing estimate or variance take no part. `ordinary` is the winner's usual
-    interval, whose two halves then give the standard errors below and above its estimate. Where
-    another contrast is as large, the interval is the one that holds for all contrasts at once.
+    With contrasts d of covariance S, and the winner w's x = d[w], rival j would have won had x
+    been lower by (x - d[j]) S[w,w]/(S[w,w] - S[w,j]); a negative value limits x from above. A rival
+    without a finite variance counts as independent, and one without an estimate takes no part.
+
+    `ordinary` is the winner's usual interval, whose two halves then give the standard errors below
+    and above x. Where another contrast is as large, the interval holds for all contrasts at once.
     """
     sign, alpha = -1 if minimize else 1, 1 - level / 100
-    se = np.sqrt(covariance.diagonal())
-    tested = np.isfinite(estimates) & (se > 0)
-    if not tested[won]:
-        return Winner(float(estimates[won]), math.nan, math.nan)
-    correlation = covariance[tested][:, tested] / np.outer(se[tested], se[tested])
-    loadings = _factor_loadings(correlation)
-    # In the winner's standard errors: how far it could move down, and up, and still win.
-    rivals = tested & (np.arange(len(se)) != won)
-    lead = sign * (estimates[won] - estimates[rivals]) / se[won]
-    pull = 1 - covariance[won, rivals] / covariance[won, won]
-    is_behind = lead > _TIE
-    down = np.fmin.reduce(ratio(lead, pull)[is_behind], initial=np.inf)
-    up = np.fmin.reduce(ratio(lead, -pull)[is_behind], initial=np.inf)
-    shifts = _hybrid(down, up, _largest_z(loadings, alpha / 10), alpha)
-    if not is_behind.all():
-        reach = _largest_z(loadings, alpha)
-        shifts = np.array([shifts[0].clip(-reach, reach), -reach, reach])
-    shifts = sign * shifts[[0, 2, 1] if minimize else [0, 1, 2]]
+    x, se = float(estimates[won]), np.sqrt(covariance.diagonal())
     below = above = se[won]
     if ordinary is not None:
-        below, above = np.abs(np.subtract(ordinary, estimates[won])) / critical_value(level)
-    return Winner(*(estimates[won] + shifts * np.where(shifts < 0, below, above)).tolist())
+        below, above = np.abs(np.subtract(ordinary, x)) / critical_value(level)
+    if not (np.isfinite(x + se[won] + below + above) and se[won] > 0):
+        return Winner(math.nan, math.nan, math.nan)
+    se, entered = np.where(np.isfinite(se), se, np.nan), np.isfinite(estimates)
+    correlation = np.nan_to_num(ratio(covariance, np.outer(se, se)))
+    loadings = _factor_loadings(correlation[entered][:, entered])
+    # In the winner's standard errors: how far it could move down, and up, and still win.
+    rivals = entered & (np.arange(len(se)) != won)
+    lead = sign * (x - estimates[rivals]) / se[won]
+    pull = 1 - np.nan_to_num(correlation[won] * se / se[won])[rivals]
+    if (lead > _TIE).all():
+        down = np.fmin.reduce(ratio(lead, pull), initial=np.inf)
+        up = np.fmin.reduce(ratio(lead, -pull), initial=np.inf)
+        middle, low, high = _hybrid(down, up, _largest_z(loadings, _BETA * alpha), alpha)
+    else:
+        high = _largest_z(loadings, alpha)
+        middle, low = math.nan, -high
+    # As the lead vanishes, the hybrid's limits close in on one point far below x. An interval that
+    # is extended to x can only cover more often.
+    shifts = sign * np.array([middle, min(low, 0), max(high, 0)])
+    estimate, *limits = (x + shifts * np.where(shifts < 0, below, above)).tolist()
+    is_clear = abs(middle) <= _LARGEST_CORRECTION and estimate * x >= 0
+    return Winner(estimate if is_clear else math.nan, min(limits), max(limits))
 
 
 def _hybrid(down: float, up: float, reach: float, alpha: float) -> Floats:
-    """The estimate and the limits, for an observed 0 that was cut to [-down, up]."""
-    tail = 0.9 * alpha / (2 * (1 - alpha / 10))
+    """The estimate and the limits, in standard errors from x, which lay in [x - down, x + up].
+
+    G(mu) is the probability that a normal variable of mean mu, cut to that range and to mu plus or
+    minus `reach`, exceeds x. They solve G = 1/2, q and 1 - q, where q = (alpha - b)/(2 (1 - b)).
+    """
+    b = _BETA * alpha
+    tail = (alpha - b) / (2 * (1 - b))
     chances = np.array([0.5, tail, 1 - tail])
 
     def excess(mean: Floats) -> Floats:
@@ -83,7 +99,10 @@ def _hybrid(down: float, up: float, reach: float, alpha: float) -> Floats:
 
 
 def _factor_loadings(correlation: Floats) -> Floats:
-    """Contrasts with one reference have nearly one common factor, which is its noise."""
+    """The l for which l[j] l[k] best fits the correlations, by damped least squares.
+
+    Contrasts with one reference have nearly one common factor, which is its noise.
+    """
     between = correlation - np.diag(correlation.diagonal())
     loadings = np.sqrt(np.abs(between).max(axis=1))
     for _ in range(8):
@@ -93,7 +112,10 @@ def _factor_loadings(correlation: Floats) -> Floats:
 
 
 def _largest_z(loadings: Floats, alpha: float) -> float:
-    """The value that the largest |z| exceeds with probability alpha."""
+    """The c that the largest |z| exceeds with probability alpha, where z = l f + sqrt(1 - l^2) e.
+
+    Given the common factor f the z are independent, so one integral over f gives that probability.
+    """
     centres, spread = _NODES * loadings, np.sqrt(1 - loadings**2)
 
     def excess(limit: Floats) -> Floats:
