@@ -21,6 +21,7 @@ class Column:
     whole: bool = False  # codes held as floats, because some are missing: stored as integers
     format: str = ""  # Stata's display format; %td marks days, and %tc milliseconds, since 1960
     categorical: bool = False  # the labels are the values, and the codes only keep their order
+    ordered: bool = True  # false where that order was never declared to be one of size
 
     @property
     def is_text(self) -> bool:

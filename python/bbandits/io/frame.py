@@ -79,9 +79,8 @@ def _categorical(name: str, series: pd.Series) -> Column:
     if levels.is_text and (series.cat.ordered or names != sorted(names)):
         # The order of the categories was chosen, and only codes keep it.
         values = np.where(codes < 0, np.nan, codes) if series.hasnans else codes
-        return Column(
-            name, values, value_labels=dict(enumerate(names)), whole=True, categorical=True
-        )
+        labels, ordered = dict(enumerate(names)), bool(series.cat.ordered)
+        return Column(name, values, "", labels, whole=True, categorical=True, ordered=ordered)
     values = np.append(levels.values, "" if levels.is_text else np.nan)[codes]
     whole = levels.whole or levels.values.dtype.kind in "iu"
     return Column(name, values, "", levels.value_labels, whole, levels.format)

@@ -43,11 +43,27 @@ class Levels:
         pairs = zip(self.codes.tolist(), self.labels, strict=True)
         return [label or code_text(code) for code, label in pairs]
 
+    def find(self, typed: str) -> int | None:
+        """The level with this label, or else this code or number: 0.10 is 0.1."""
+        if typed in self.names:
+            return self.names.index(typed)
+        found = self._named(typed)
+        return found.pop() if len(found) == 1 else None
+
+    def _named(self, typed: str) -> set[int]:
+        found = {k for k, label in enumerate(self.labels) if label and label == typed}
+        if self.is_text and found:
+            return found
+        codes = self.codes
+        if self.is_text:
+            codes = np.array([_number(x) if is_numeral(x) else np.nan for x in self.labels])
+        return found | set(np.flatnonzero(spells(typed, codes)).tolist())
+
     def position(self, typed: str) -> int:
         """Of the arm that base() names by its code or its label."""
-        found = {k for k, label in enumerate(self.labels) if label and label == typed}
-        if not (self.is_text and found):
-            found |= {k for k, code in enumerate(self.codes) if _spells(typed, code)}
+        found = self._named(typed)
+        if self.is_text and not found:  # by its position
+            found = set(np.flatnonzero(spells(typed, self.codes)).tolist())
         if len(found) == 1:
             return found.pop()
         if found:
@@ -64,11 +80,11 @@ def code_text(code: float) -> str:
     return str(np.float32(code)) if single else repr(float(code))
 
 
-def _spells(typed: str, code: float) -> bool:
-    try:
-        return float(typed) in (code, float(code_text(code)))
-    except ValueError:
-        return False
+def spells(typed: str, codes: Floats) -> Bools:
+    """Which codes are this number, as a double or as Stata's float."""
+    number = _number(typed) if is_numeral(typed.strip()) else np.nan
+    single = float(np.float32(number)) if abs(number) < 1e38 and number % 1 else number
+    return np.isin(codes, [number, single])
 
 
 def read_arms(
@@ -105,7 +121,7 @@ def read_combinations(
     for name in names:
         levels, positions = read_groups(table, name, check_spellings=check_spellings)
         texts = [*levels.names, ""]
-        pairs, number = _distinct(number * len(texts) + positions % len(texts))
+        pairs, number = distinct_values(number * len(texts) + positions % len(texts))
         places = zip(*np.divmod(pairs.astype(np.int64), len(texts)), strict=True)
         values = [(*values[before], texts[own]) for before, own in places]
     return number, values
@@ -227,10 +243,10 @@ def _in_time_order(levels: Levels, positions: Ints) -> tuple[Levels, Ints] | Non
 def _number_levels(column: Column, most: int | None) -> tuple[Levels, Ints]:
     known = column.known
     if known.all():
-        codes, positions = _distinct(column.values)
+        codes, positions = distinct_values(column.values)
     else:
         positions = np.full(len(known), -1, np.intp)
-        codes, positions[known] = _distinct(column.values[known])
+        codes, positions[known] = distinct_values(column.values[known])
     _check_count(column.name, len(codes), most)
     return Levels(column.name, codes, _labels(codes, column.value_labels)), positions
 
@@ -239,7 +255,7 @@ def _labels(codes: Floats, labels: Mapping[int, str]) -> list[str]:
     return [labels.get(code, "") for code in codes.tolist()] if labels else [""] * len(codes)
 
 
-def _distinct(values: Floats) -> tuple[Floats, Ints]:
+def distinct_values(values: Floats) -> tuple[Floats, Ints]:
     """As np.unique, but whole numbers in a modest range need no sorting."""
     if not len(values):
         return np.empty(0), np.empty(0, np.intp)

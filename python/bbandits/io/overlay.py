@@ -1,4 +1,4 @@
-"""A table with some of its columns replaced or added, or without its first rows."""
+"""A table with some of its columns replaced or added, or with only some of its rows."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -29,18 +29,28 @@ class Overlay:
         return self._given.get(name) or as_written(self._table, name)
 
 
-class Below:
-    """The table from a row on."""
+class Selected:
+    """Some rows of a table, which keep their numbers."""
 
-    def __init__(self, table: Table, first: int) -> None:
-        self._table, self._first, self.names = table, first, table.names
+    def __init__(self, table: Table, rows: Ints) -> None:
+        self._table, self._rows, self.names = table, rows, table.names
 
     def __len__(self) -> int:
-        return len(self._table) - self._first
+        return len(self._rows)
 
     def row_numbers(self, positions: Ints) -> Ints:
-        return self._table.row_numbers(positions + self._first)
+        return self._table.row_numbers(self._rows[positions])
 
     def column(self, name: str) -> Column:
         column = self._table.column(name)
-        return replace(column, values=column.values[self._first :])
+        return replace(column, values=column.values[self._rows])
+
+    def as_written(self, name: str) -> Column | TextCells:
+        return taken(as_written(self._table, name), self._rows)
+
+
+def taken(cells: Column | TextCells, rows: Ints) -> Column | TextCells:
+    if isinstance(cells, Column):
+        return replace(cells, values=cells.values[rows])
+    numeric = None if cells.numeric is None else cells.numeric[rows]
+    return replace(cells, texts=cells.texts.take(rows), numeric=numeric)

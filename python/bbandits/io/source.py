@@ -15,6 +15,7 @@ from bbandits.io.files import TEXT_SUFFIXES, PathLike, check_suffix, local_path
 from bbandits.io.names import find_name
 from bbandits.io.stored import StoredTable
 from bbandits.io.text_cells import TextCells, as_written
+from bbandits.io.values import decoded
 from bbandits.options import Option
 from bbandits.parsing import text
 
@@ -126,7 +127,17 @@ def _read_format(path: Path, suffix: str) -> StoredTable:
 
 def numbers(table: Table, name: str) -> Floats:
     """A column whose role is a number, such as an outcome, as doubles that are finite or NaN."""
-    column = as_written(table, name)
+    return as_numbers(table, without_arbitrary_order(as_written(table, name)))
+
+
+def without_arbitrary_order(cells: Column | TextCells) -> Column | TextCells:
+    """Categories without an order are text: their codes tell only which came first in a file."""
+    if isinstance(cells, Column) and not cells.ordered:
+        return TextCells(cells.name, decoded(cells).values)
+    return cells
+
+
+def as_numbers(table: Table, column: Column | TextCells) -> Floats:
     if isinstance(column, TextCells):
         values = _spelt_numbers(table, column)
     else:

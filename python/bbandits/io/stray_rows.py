@@ -11,7 +11,7 @@ from bbandits.arrays import Floats
 from bbandits.errors import Code, InputError
 from bbandits.io.column import Column, Table
 from bbandits.io.layout import IMPORT_ID, repeats_header, words_the_header
-from bbandits.io.overlay import Below
+from bbandits.io.overlay import Selected
 from bbandits.io.spelling import BLANKS, MISSING, is_numeral
 from bbandits.io.text_cells import TextCells, as_written
 
@@ -106,16 +106,21 @@ def refuse_stray_rows(table: Table, names: Sequence[str]) -> None:
 
 
 def without_header_rows(table: Table, names: Sequence[str]) -> Table:
+    first = header_rows(table, names)
+    return Selected(table, np.arange(first, len(table))) if first else table
+
+
+def header_rows(table: Table, names: Sequence[str]) -> int:
     """Stata's import, like pandas, takes a survey platform's rows of questions and ids for data."""
     columns = [_Cells(as_written(table, name)) for name in names]
     top = [[column.text(row) for column in columns] for row in range(min(len(table), 2))]
     header = [column.name for column in columns]
     if len(top) > 1 and any(text.startswith(IMPORT_ID) for text in top[1]):
-        return Below(table, 2)
+        return 2
     is_header = any(text.startswith(IMPORT_ID) for text in top[0]) or words_the_header(
         header, top[0]
     )
-    return Below(table, 1) if is_header else table
+    return int(is_header)
 
 
 def stray_error(table: Table, row: int, kind: str) -> InputError:

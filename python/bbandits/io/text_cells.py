@@ -1,7 +1,7 @@
 """A column's cells as they were written, before its role says what they mean."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -28,6 +28,13 @@ class TextCells:
             return factorized(self.texts.tolist())
         coded = self.texts.dictionary_encode()
         return coded.dictionary.to_pylist(), coded.indices.to_numpy()
+
+    def blanked(self, rows: Bools) -> "TextCells":
+        if isinstance(self.texts, np.ndarray):
+            return replace(self, texts=np.where(rows, "", self.texts))
+        import pyarrow.compute as pc
+
+        return replace(self, texts=pc.if_else(rows, "", self.texts))
 
 
 class ReadOnce:
