@@ -153,6 +153,18 @@ def test_intervals_of_small_cells_are_short_for_a_huge_effect_and_endless_withou
     assert limits(4, 1, 3) == (-np.inf, np.inf)
 
 
+@pytest.mark.parametrize("policy", ["uniform", "thompson"])
+@pytest.mark.parametrize("size", [2, 10, 100])
+@pytest.mark.parametrize("better", [0, 1])
+def test_none_against_all_is_a_difference_of_one(policy, size, better):
+    arm = np.repeat([0, 1], size)
+    design = planned([0.5, 0.5], policy=policy, distribution="bernoulli", sizes=[2 * size])[0]
+    record = record_of(arm, arm == better, 0 * arm)
+    found = contrast_tests(design, record, PAIR, 0, 95, 199, 1, Workers(1))
+    assert found.estimate[0] == approx(2 * better - 1)
+    assert found.lower[0] <= found.estimate[0] <= found.upper[0] > found.lower[0] + 0.01
+
+
 def test_scoring_a_few_draws_at_a_time_changes_none(monkeypatch):
     design, scenario = planned([0, 0.3], standard_deviations=[1, 1.3], batch=4, size=60)
 

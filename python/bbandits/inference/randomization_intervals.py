@@ -22,6 +22,7 @@ from bbandits.model.record import Record
 _MOST_ROUNDS = 5
 _SETTLED = 0.3  # standard errors between a limit and the nearest null that has draws
 _ENDLESS = 1e6  # standard errors from the estimate
+_ALL_OR_NONE = 1 - 1e-6  # a difference of rates that is 1 but for the search's tolerance
 _MOST_DRAWS_FOR_LIMITS = 999  # at the 95% level; they place a limit to within 3%
 
 
@@ -34,6 +35,9 @@ class _Calibrated:
         self.gaps: dict[float, float] = {}
         self.p = self.median = np.nan
         self.estimate = self._where_statistic_is(0.0)
+        if pair.record.binary and np.abs(self.estimate[0]) > _ALL_OR_NONE:
+            # One arm always succeeded and the other never. No draw under that null could differ.
+            self.estimate, self.median = np.sign(self.estimate), 0.0
 
     def _where_statistic_is(self, value: float) -> Floats:
         start = np.array([self.null])
