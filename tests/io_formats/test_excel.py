@@ -79,7 +79,17 @@ def test_saving_changes_only_the_given_cells(book, tmp_path):
     assert sheet.auto_filter.ref == "A3:E6"
     with ZipFile(tmp_path / "trial.xlsx") as old, ZipFile(tmp_path / "out.xlsx") as new:
         changed = [name for name in old.namelist() if old.read(name) != new.read(name)]
-    assert changed == ["xl/worksheets/sheet1.xml"]
+    assert changed == ["xl/worksheets/sheet1.xml", "xl/workbook.xml"]
+
+
+def test_the_filters_hidden_name_is_widened_with_it(book, tmp_path):
+    book.active.title, book.active.auto_filter.ref = "Go!", "A3:D6"
+    book.create_sheet("Empty", 0).auto_filter.ref = "A1:B2"
+    save(table(book, tmp_path).with_columns([NEW]), tmp_path / "out.xlsx")
+    with ZipFile(tmp_path / "out.xlsx") as new:
+        names = new.read("xl/workbook.xml").decode()
+    assert "'Go!'!$A$3:$E$6<" in names
+    assert "'Empty'!$A$1:$B$2<" in names
 
 
 def test_an_excel_table_takes_in_the_new_columns(book, tmp_path):

@@ -91,8 +91,9 @@ def test_a_draft_that_cannot_be_removed_is_no_failure(trial, monkeypatch):
     def stuck(path):
         raise PermissionError(13, "Permission denied")
 
-    trial.with_name("trial.unfinished-0123abcd.csv").touch()
+    trial.with_name(".~trial.0123abcd.csv.tmp").touch()
     monkeypatch.setattr(os, "remove", stuck)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
     assert bbandits.update(trial, greedy=True)["N_assigned"] == 80
 
 
@@ -109,7 +110,8 @@ bbandits.update("trial.csv", greedy=True)
 """
     before = trial.read_bytes()
     assert subprocess.run([sys.executable, "-c", program]).returncode == -signal.SIGKILL
-    assert trial.read_bytes() == before and not any(name.startswith(".") for name in files())
+    assert trial.read_bytes() == before
+    assert [name for name in files() if name[0] != "." or name.endswith(".csv")] == ["trial.csv"]
     bbandits.update(trial, greedy=True)
     assert files() == ["trial.backup1.csv", "trial.csv"]
 
@@ -137,3 +139,24 @@ def test_a_dta_file_is_written_at_an_exact_path(name):
     for _ in range(2):
         save([Column("estimate", np.array([0.5]))], name, replace=True, suffix=".dta")
     assert pd.read_stata(name).estimate.tolist() == [0.5] and files() == [name, "trial.csv"]
+
+
+@pytest.mark.parametrize("denials", [3, 100])
+def test_a_file_that_is_held_is_tried_again_for_two_seconds(trial, monkeypatch, denials):
+    pauses, replace, before = [], os.replace, trial.read_bytes()
+
+    def held(*paths):
+        if len(pauses) < denials:
+            raise PermissionError(13, "Access is denied")
+        replace(*paths)
+
+    monkeypatch.setattr("time.sleep", pauses.append)
+    monkeypatch.setattr(os, "replace", held)
+    if denials == 3:
+        save([Column("a", np.ones(2))], trial, replace=True)
+        assert trial.read_text().split() == ["a", "1", "1"]
+    else:
+        with pytest.raises(InputError, match="Access is denied"):
+            save([Column("a", np.ones(2))], trial, replace=True)
+        assert sum(pauses) == pytest.approx(2, abs=0.2)
+        assert (os.listdir(), trial.read_bytes()) == (["trial.csv"], before)

@@ -22,7 +22,7 @@ from bbandits.arrays import Bools, Ints
 from bbandits.errors import Code, InputError
 from bbandits.io.blocks import ByBlock, blocks
 from bbandits.io.column import Column
-from bbandits.io.files import TEXT_SUFFIXES
+from bbandits.io.files import TEXT_SUFFIXES, final_suffix
 from bbandits.io.layout import SAMPLE_ROWS, header_row, is_all_numbers
 from bbandits.io.numerals import marks_shown
 from bbandits.io.sheet import SheetTable, is_filled
@@ -95,7 +95,7 @@ class DelimitedTable(SheetTable):
 
     def rewrite(self, path: Path) -> None:
         dialect = self._dialect
-        if path.suffix.lower() != self._suffix:
+        if final_suffix(path) != self._suffix:
             dialect = replace(dialect, separator=_separator(path))
         usual = "," if self._dialect.separator == ";" else "."
         mark = self._marks_shown if len(self._marks_shown) == 1 else usual
@@ -205,7 +205,7 @@ def _fit(lines: list[str], separator: str) -> int:
 
 
 def _separator(path: Path) -> str:
-    return "," if path.suffix.lower() == ".csv" else "\t"
+    return "," if final_suffix(path) == ".csv" else "\t"
 
 
 def write_delimited(frame: pd.DataFrame, path: Path) -> None:

@@ -5,10 +5,12 @@ import os
 import re
 import secrets
 import shutil
+import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 from zlib import crc32
 
 from bbandits.errors import Code, InputError
@@ -16,6 +18,19 @@ from bbandits.errors import Code, InputError
 PathLike = str | os.PathLike[str]
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _LONGEST_STEM = 50  # in a draft's name, which must stay within 255 bytes
+_PAUSES = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8)  # seconds, two in all: a scan takes less
+
+T = TypeVar("T")
+
+
+def patiently(function: Callable[..., T], *arguments: Any) -> T:
+    """Windows denies access while a virus scanner or a sync client holds a file for a moment."""
+    for pause in _PAUSES:
+        try:
+            return function(*arguments)
+        except PermissionError:
+            time.sleep(pause)
+    return function(*arguments)
 
 
 def local_path(path: PathLike) -> Path:
@@ -103,7 +118,7 @@ def drafts(
         yield written
         for draft in written:
             # A command that got there first has swept it away, as `last_check` will tell.
-            with suppress(FileNotFoundError), draft.open("rb+") as file:
+            with suppress(FileNotFoundError), patiently(draft.open, "rb+") as file:
                 os.fsync(file.fileno())
         with _turn(targets):
             last_check()
@@ -118,16 +133,21 @@ def drafts(
 
 
 def _draft_name(target: Path, token: str) -> Path:
+    """Hidden, and with a suffix that neither a loop over *.csv nor OneDrive picks up."""
     stem = target.stem
     if len(stem) > _LONGEST_STEM:
         stem = f"{stem[:_LONGEST_STEM]}-{crc32(os.fsencode(stem)):x}"
-    return target.with_name(f"{stem}.unfinished-{token}{target.suffix}")
+    return target.with_name(f".~{stem}.{token}{target.suffix}.tmp")
+
+
+def final_suffix(draft: Path) -> str:
+    return Path(draft.name.removesuffix(".tmp")).suffix.lower()
 
 
 def _discard(path: Path) -> None:
     """A file that cannot be removed is no reason to report a failure."""
     with suppress(OSError):
-        os.remove(path)
+        patiently(os.remove, path)
 
 
 def _sweep(target: Path) -> None:
@@ -177,15 +197,15 @@ def _move_all(
             if target.exists() and (path in backups or draft != written[-1]):
                 earlier = _back_up(target)
             try:
-                os.replace(draft, target)
+                patiently(os.replace, draft, target)
             except OSError:
                 if earlier:
                     _discard(earlier)
                 raise
             if earlier:
-                undo.callback(os.replace, earlier, target)
+                undo.callback(patiently, os.replace, earlier, target)
             elif draft != written[-1]:
-                undo.callback(os.remove, target)
+                undo.callback(patiently, os.remove, target)
             if earlier and path in backups:
                 backups[path] = earlier if path.is_symlink() else path.with_name(earlier.name)
             elif earlier:
@@ -209,7 +229,7 @@ def _back_up(target: Path) -> Path:
         backup.touch(exist_ok=False)
         try:
             _copy_permissions(target, backup)
-            shutil.copyfile(target, backup)
+            patiently(shutil.copyfile, target, backup)
         except OSError:
             _discard(backup)
             raise

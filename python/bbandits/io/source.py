@@ -11,7 +11,7 @@ import numpy as np
 from bbandits.arrays import Floats
 from bbandits.errors import Code, InputError
 from bbandits.io.column import Column, Table
-from bbandits.io.files import TEXT_SUFFIXES, PathLike, check_suffix, local_path
+from bbandits.io.files import TEXT_SUFFIXES, PathLike, check_suffix, local_path, patiently
 from bbandits.io.names import find_name
 from bbandits.io.stored import StoredTable
 from bbandits.io.text_cells import TextCells, as_written
@@ -82,9 +82,9 @@ def read_file(
         if suffix in WORKBOOK_SUFFIXES:
             from bbandits.io.workbook import Workbook
 
-            return Workbook(file).table(sheet, columns, only)
+            return patiently(Workbook, file).table(sheet, columns, only)
         _refuse_sheet(sheet)
-        return _read_format(file, suffix)
+        return patiently(_read_format, file, suffix)
 
 
 def has_sheet(data: Any, sheet: str) -> bool:
@@ -96,7 +96,7 @@ def has_sheet(data: Any, sheet: str) -> bool:
     from bbandits.io.workbook import Workbook
 
     with _opening(file := local_path(data)):
-        return find_name(Workbook(file).sheets, sheet) is not None
+        return find_name(patiently(Workbook, file).sheets, sheet) is not None
 
 
 @contextmanager

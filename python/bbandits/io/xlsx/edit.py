@@ -65,7 +65,10 @@ def rewrite(
     parts[sheet.part] = "".join([start, *rows, end])
     book = package.text(package.workbook)
     if "fullCalcOnLoad" not in book:  # formulas may depend on the edited cells
-        parts[package.workbook] = re.sub(rf"{TAG}calcPr\b", r'\g<0> fullCalcOnLoad="1"', book)
+        book = re.sub(rf"{TAG}calcPr\b", r'\g<0> fullCalcOnLoad="1"', book)
+    if added:
+        book = _with_wider_filter(book, sheet.position, max(added))
+    parts[package.workbook] = book
     with path.open("wb") as file:
         package.write(file, parts)
 
@@ -165,6 +168,20 @@ def _widened(xml: str, element: str, place: int) -> str:
         return with_attribute(match[0], "ref", reference)
 
     return re.sub(rf"{TAG}{element}\s[^>]*>", widen, xml, count=1)
+
+
+def _with_wider_filter(book: str, position: int, place: int) -> str:
+    """The workbook names each filter's range again, and LibreOffice sorts by that."""
+
+    def widen(match: re.Match[str]) -> str:
+        tag, sheet, cells = match.groups()
+        if attribute(tag, "localSheetId") != str(position) or not re.search(r"[A-Z]\$?\d", cells):
+            return match[0]
+        first, top, last, bottom = corners(cells)
+        return f"{tag}{sheet}${letters(first)}${top}:${letters(max(last, place))}${bottom}"
+
+    name = rf"""{TAG}definedName\s[^>]*["']_xlnm\._FilterDatabase[^>]*>"""
+    return re.sub(rf"({name})([^<]*!)([^<!]*)", widen, book)
 
 
 def _with_plain_columns(start: str, places: Sequence[int]) -> str:

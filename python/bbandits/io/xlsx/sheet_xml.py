@@ -25,6 +25,7 @@ class SheetXml:
 
     def __init__(self, package: Package, position: int) -> None:
         self.package, self.part = package, package.sheet_part(position)
+        self.position = position
         xml = package.text(self.part)
         opening = re.search(r"<(\w+:)?sheetData\b[^>]*>", xml)
         if not opening:
