@@ -1,19 +1,9 @@
 """Plan, run and analyse batched bandit experiments."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bbandits.errors import InputError
-
-if TYPE_CHECKING:
-    from bbandits.choices.command import fit
-    from bbandits.commands.analyze import analyze
-    from bbandits.commands.initialize import initialize
-    from bbandits.commands.next import next as next
-    from bbandits.commands.power import power
-    from bbandits.commands.sim import sim
-    from bbandits.commands.update import update
-    from bbandits.races.command import race
 
 __version__ = "3.0.0"
 # Without next, which `import *` would put in the place of Python's own.

@@ -1,6 +1,6 @@
 """The built-in agents, one pull at a time, for a classroom or for any Gymnasium bandit."""
 
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 from numpy.random import Generator
@@ -50,7 +50,7 @@ class Agent:
             self._chosen = int(learner.rng.choice(self.arms, p=self.probabilities()))
         return self._chosen
 
-    def learn(self, arm: int, reward: float) -> None:
+    def learn(self, arm: int, reward: SupportsFloat) -> None:
         """Learn what an arm paid. It need not be the arm that was chosen."""
         check_arm(arm, self.arms, "learn() was given")
         reward = checked("reward", _REWARD, int(reward) if isinstance(reward, bool) else reward)
