@@ -13,7 +13,8 @@ program bbandits_power, eclass
         stationary mcompare(string) factors(string) target(string)                   ///
         calibrate optimize(string)                                                   ///
         ASsignment(string) DISTribution(string) STAndard_deviations(string)          ///
-        DRift(string) DELay(string) ATtrition(string) pilot(varlist min=2 max=2)     ///
+        DRift(string) DELay(string) ATtrition(string) pilot(varlist min=1 max=2)     ///
+        MISSing(string asis) SUCCess(string asis) ID(name)                           ///
         POWer(string) mde N(string) Reference_arm(string) Arm(string) method(string) ///
         Test_value(string) variance(string) Level(string) seed(string)               ///
         threads(string) graph TWoptions(string asis) frame(string)                   ///

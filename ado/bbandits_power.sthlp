@@ -61,7 +61,10 @@ and separate the rows by a backslash. The means may be left out with {cmd:pilot(
 {syntab:Outcomes}
 {synopt:{opt dist:ribution(name)}}{cmd:normal}, {cmd:bernoulli}, {cmd:lognormal} or {cmd:poisson}{p_end}
 {synopt:{opt sta:ndard_deviations(numlist)}}standard deviation, for all arms or for each; default 1{p_end}
-{synopt:{opt pilot(outcome arm)}}draw outcomes from the data in memory{p_end}
+{synopt:{opt pilot(outcome [arm])}}draw outcomes from the data in memory{p_end}
+{synopt:{opt miss:ing(values)}}codes or words that mean that the pilot's outcome is unknown{p_end}
+{synopt:{opt succ:ess(value)}}the value of a two-valued outcome that counts as 1{p_end}
+{synopt:{opt id(varname)}}identifies a unit of the pilot{p_end}
 {synopt:{opt strata(numlist)}}the strata's shares; by default they are equal{p_end}
 {synopt:{opt clusters(size icc)}}assign whole clusters of this size and correlation{p_end}
 {synopt:{opt dr:ift(numlist)}}rise in every mean from the first batch to the last{p_end}
@@ -138,7 +141,8 @@ Otherwise it is {cmd:normal}, but if every mean lies between 0 and 1, you must g
 {phang}
 {cmd:pilot()} resamples each arm's outcomes, with the arms in the sorted order of {it:arm}. An outcome that takes two values counts as 0 and 1.
 Give {it:means} as well if you can, because a small pilot's own differences are mostly noise. Each arm then keeps the shape of its outcomes
-and moves to its mean, and a pilot of a single group lends its shape to all arms.
+and moves to its mean, and a pilot of a single group, which needs no {it:arm}, lends its shape to all arms.
+{cmd:missing()}, {cmd:success()} and {cmd:id()} read the pilot as they read the data of {helpb bbandits}.
 The columns {cmd:power_low} and {cmd:power_high} give a confidence interval for the power, from the pilot's sampling error.
 
 {dlgtab:Test}
@@ -150,7 +154,8 @@ The randomization test runs each replication's design again some 200 times, and 
 {phang}
 {cmd:factors()} says that the arms combine factors A, B and so on, of which the last changes fastest. Every main effect gets a column,
 {cmd:power_effect1}, {cmd:power_effect2} and so on. The column {cmd:power} refers to the largest main effect,
-or to the factor in which {cmd:arm()} differs from arm 0 if you give that option.
+or to the factor in which {cmd:arm()} differs from the first combination if you give that option.
+If there is one mean more than there are combinations, the first is that of a control, which stands outside the factors.
 
 {dlgtab:Solving}
 

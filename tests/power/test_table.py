@@ -9,6 +9,7 @@ from statsmodels.stats.power import TTestIndPower
 from statsmodels.stats.proportion import power_proportions_2indep
 
 import bbandits
+from bbandits.errors import InputError
 from bbandits.options import options_of
 
 
@@ -158,3 +159,28 @@ def test_every_design_option_reaches_the_simulation():
         row = bbandits.power([0, 0.05, 0.1], **options)
         study = bbandits.sim([0, 0.05, 0.1], monte_carlo=True, **options)
         assert (row["power"], row["regret"]) == (study["reject_bols"], study["regret"]), name
+
+
+def test_a_pilot_of_one_group_needs_no_arm():
+    pilot = {"y": np.random.default_rng(1).gamma(2, size=200), "arm": [1] * 200}
+    options = {"data": pilot, "policy": "uniform", "batch": 2, "n": 500}
+    alone, with_arm = (power([2, 2.5], pilot=x, **options).to_frame() for x in ("y", "y arm"))
+    assert alone.equals(with_arm) and 0.5 < alone.power[0] < 0.9
+
+
+def test_a_pilot_is_read_as_the_analysis_reads_its_data():
+    pilot = {
+        "who": [1, 2, 3, 4, 5, 6, 7, 8, 9, 9],
+        "gave": [1, 2, 2, 2, -99, 1, 1, 2, 1, np.nan],
+        "arm": ["a"] * 5 + ["b"] * 3 + [None, "b"],
+    }
+    options = {"pilot": "gave arm", "data": pilot, "size": 8, "n": 50}
+    with pytest.raises(InputError, match=r"missing\(-99\)"):
+        power(**options)
+    report = power(**options, missing=-99, success=1, id="who").report()
+    assert "Means 0.25 0.75, Bernoulli" in report and "from 8 values" in report
+
+
+def test_the_report_says_what_the_policy_is_assumed_to_learn_from():
+    assert "learns from the outcome that is tested" in power([0, 1], n=20).report()
+    assert "learns from" not in power([0, 1], policy="uniform", n=20).report()

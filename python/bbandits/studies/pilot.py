@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from bbandits.arrays import Floats
+from bbandits.arrays import Bools, Floats, Ints
 from bbandits.errors import Code, InputError
 from bbandits.inference.estimate import critical_value
 from bbandits.io.levels import only_used, read_arms
-from bbandits.io.source import as_table, numbers
-from bbandits.io.stray_rows import refuse_stray_rows
-from bbandits.io.text_cells import ReadOnce
+from bbandits.io.outcomes import Coding, read_outcome
+from bbandits.io.people import People
 from bbandits.model.distributions import Bernoulli, Distribution, Resampled
 from bbandits.studies.hypothesis import Hypothesis
 
@@ -21,7 +19,7 @@ from bbandits.studies.hypothesis import Hypothesis
 class Pilot:
     means: tuple[float, ...]
     distribution: Distribution
-    note: str
+    notes: tuple[str, ...]
     outcomes: Sequence[Floats]  # of each of the pilot's own arms
     gives_means: bool  # or else only the outcomes' shape
 
@@ -52,25 +50,23 @@ def _standard_error(influences: Sequence[Floats]) -> float:
 
 
 def read_pilot(
-    data: Any, outcome: str, arm: str, means: Sequence[float] | None, sheet: str | None = None
+    people: People,
+    columns: Sequence[str],
+    means: Sequence[float] | None,
+    coding: Coding,
+    minimize: bool,
 ) -> Pilot:
-    """Arms in sorted order. Given `means`, each arm keeps its shape and moves to its mean.
+    """`columns` are the outcome, and the arm if there is one. Arms are in sorted order.
 
-    A pilot of a single group lends its shape to all the arms.
+    Given `means`, each arm keeps its shape and moves to its mean. A pilot of a single group lends
+    its shape to all the arms.
     """
-    table = ReadOnce(as_table(data, sheet, (outcome, arm)))
-    refuse_stray_rows(table, (outcome, arm))
-    values = numbers(table, outcome)
-    levels, position = read_arms(table, arm, observed=~np.isnan(values))
-    known = ~np.isnan(values) & (position >= 0)
-    values = values[known]
-    if not len(values):
-        raise InputError(f"pilot() has no row with both {outcome} and {arm}", Code.NO_OBSERVATIONS)
-    levels, position = only_used(levels, position[known])
-    names, counts = levels.names, np.bincount(position)
+    outcome, values, notes = read_outcome(people.cached, columns[0], coding, minimize)
+    known, position, names = _groups(people, columns, ~np.isnan(values))
+    values, counts = values[known], np.bincount(position)
     if counts.min() < 2:
-        name = names[counts.argmin()]
-        raise InputError(f"pilot() has only one outcome for arm {name}", Code.TOO_FEW_OBSERVATIONS)
+        whose = f" for arm {names[counts.argmin()]}" if columns[1:] else ""
+        raise InputError(f"pilot() has only one outcome{whose}", Code.TOO_FEW_OBSERVATIONS)
     if means is None and len(names) == 1:
         raise InputError("pilot() holds one arm only: give the means of the arms as well")
     if means is not None and len(names) not in (1, len(means)):
@@ -89,4 +85,20 @@ def read_pilot(
     means = tuple(means or (float(pool.mean()) for pool in pools))
     deviations = tuple(pool - pool.mean() for pool in pools) * (len(means) // len(pools))
     distribution = Bernoulli() if binary else Resampled(deviations)
-    return Pilot(means, distribution, note + ".", pools, gives_means)
+    return Pilot(means, distribution, (note + ".", *people.notes, *notes), pools, gives_means)
+
+
+def _groups(
+    people: People, columns: Sequence[str], known: Bools
+) -> tuple[Bools, Ints, Sequence[str]]:
+    """The people who count, the arm of each of them, and the arms' names."""
+    if columns[1:]:
+        levels, position = read_arms(people.cached, columns[1], observed=known)
+        known = known & (position >= 0)
+    if not known.any():
+        wanted = f"both {' and '.join(columns)}" if columns[1:] else f"a value of {columns[0]}"
+        raise InputError(f"pilot() has no row with {wanted}", Code.NO_OBSERVATIONS)
+    if not columns[1:]:
+        return known, np.zeros(known.sum(), np.intp), [""]
+    levels, position = only_used(levels, position[known])
+    return known, position, levels.names

@@ -11,6 +11,8 @@ from bbandits.commands.scenario_options import Means
 from bbandits.errors import InputError
 from bbandits.inference.factors import Factorial
 from bbandits.inference.procedures import Procedure
+from bbandits.io.people import read_people
+from bbandits.io.source import as_table
 from bbandits.model.distributions import Distribution
 from bbandits.policies.means import Uniform
 from bbandits.studies.calibration import NEVER
@@ -32,8 +34,10 @@ def outcomes_of(options: PowerOptions) -> Assumed:
     if options.pilot:
         if options.data is None:
             raise InputError("pilot() needs data() to read its columns from")
-        outcome, arm = options.pilot
-        pilot = read_pilot(options.data, outcome, arm, means[0] if means else None, options.sheet)
+        table = as_table(options.data, options.sheet, options.pilot)
+        people = read_people(table, options.pilot, options.id)
+        stated = means[0] if means else None
+        pilot = read_pilot(people, options.pilot, stated, options.coding, options.minimize)
         return Assumed(means or (pilot.means,), pilot.distribution, pilot)
     if means is None:
         raise InputError("means must be given, one for each arm, unless pilot() supplies them")
@@ -96,7 +100,10 @@ def hypothesis_of(options: PowerOptions, study: Study) -> Hypothesis:
 
 
 def _main_effects(options: PowerOptions, levels: tuple[int, ...], study: Study) -> Family:
-    """The one that is tested is that in which arm() differs from arm 0, or else the largest."""
+    """The one that is tested is that in which arm() differs from the first combination of levels.
+
+    Without arm(), it is the largest.
+    """
     factorial = Factorial.crossed(levels, study.design.arms)
     contrasts, names = factorial.contrasts, [effect.name for effect in factorial.effects]
     if "arm" not in options.stated:
@@ -104,8 +111,9 @@ def _main_effects(options: PowerOptions, levels: tuple[int, ...], study: Study) 
         return Family(contrasts, names, int(np.isclose(sizes, sizes.max(), 1e-9, 0).argmax()))
     holding = np.flatnonzero(contrasts.matrix(study.design.arms)[:, options.arm] > 0)
     if len(holding) != 1:
+        first = study.design.arms - math.prod(levels)  # a control comes before it
         raise InputError(
-            "with factors(), arm() picks a main effect, so it must differ from arm 0 in one "
+            f"with factors(), arm() picks a main effect, so it must differ from arm {first} in one "
             f"factor; arm {options.arm} differs in {len(holding)}"
         )
     return Family(contrasts, names, int(holding[0]))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bbandits.commands.design_options import kind_of
+from bbandits.commands.outcome_options import OutcomeOptions
 from bbandits.commands.power.grid import Assumed, equal_split, study_of
 from bbandits.commands.power.options import MOST_DESIGNS, PowerOptions
 from bbandits.commands.power.rows import Comparison, Row
@@ -151,7 +152,8 @@ def _design_options(row: PowerOptions, study: Study) -> dict[str, Any]:
         if name in row.stated - settled - options.keys():
             options[name] = getattr(row, name)
     if row.pilot:
-        return options | {"pilot": row.pilot}
+        reading = [name for name in declared_in(OutcomeOptions) if name in row.stated]
+        return options | {name: getattr(row, name) for name in ("pilot", *reading)}
     # Means between 0 and 1 could be rates, so a normal outcome is stated for any policy.
     if not (policy.bayesian and row.distribution_name == "bernoulli"):
         options["distribution"] = row.distribution_name
@@ -166,6 +168,8 @@ def typed(options: Mapping[str, Any]) -> str:
             return " ".join(map(word, value))
         if isinstance(value, int | float | np.number):
             return f"{value:.12g}"
-        return value if isinstance(value, str) else type(value).__name__
+        if isinstance(value, str):
+            return f'"{value}"' if " " in value else value
+        return type(value).__name__
 
     return " ".join(name if x is True else f"{name}({word(x)})" for name, x in options.items())

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from bbandits.commands import common_options as common
 from bbandits.commands.design_options import DEFAULT_POLICY, kind_of, one_policy, only_with
+from bbandits.commands.outcome_options import OutcomeOptions
 from bbandits.commands.scenario_options import MEANS, Means, N, ScenarioOptions
 from bbandits.errors import InputError
 from bbandits.inference.multiplicity import METHODS
@@ -56,11 +57,15 @@ STATIONARY = Option(
 )
 MCOMPARE = Option("The adjustment for multiple tests: holm, bonferroni or none.", choice(*METHODS))
 FACTORS = Option(
-    "The arms combine factors with so many levels each, and the last factor changes fastest.",
+    "The arms combine factors with so many levels each, the last changing fastest. One more arm, "
+    "the first, may be a control.",
     Many(whole(2, common.MOST_ARMS), 1, 9),
     OPTIMIZE.only,
 )
-PILOT = Option("An outcome and an arm column to draw outcomes from.", Many(text, 2, 2, str.split))
+PILOT = Option(
+    "An outcome to draw from, and the column of the arms if the pilot had several.",
+    Many(text, 1, 2, str.split),
+)
 GRAPH = Option("Plot the power, and any boundaries, stopping batches and searched designs.")
 _WITH_PILOT = When("pilot()", given("pilot").holds)
 _NO_PILOT = When("no pilot()", lambda options: not options.pilot)
@@ -68,7 +73,7 @@ _BOLS = When("method(bols)", lambda options: options.test == "bols")
 
 
 @dataclass(frozen=True, kw_only=True)
-class PowerOptions(ScenarioOptions):
+class PowerOptions(OutcomeOptions, ScenarioOptions):
     """A field that sweeps holds the first of its values, and `lists` holds them all."""
 
     lists: Mapping[str, Sequence[Any]] = field(default_factory=dict)
@@ -95,6 +100,7 @@ class PowerOptions(ScenarioOptions):
     @classmethod
     def declared(cls) -> dict[str, Declared]:
         declared = only_with(super().declared(), ["distribution"], _NO_PILOT)
+        declared = only_with(declared, declared_in(OutcomeOptions), _WITH_PILOT)
         return {
             name: each._replace(option=each.option.listed()) if each.option.sweeps else each
             for name, each in only_with(declared, ["variance"], _BOLS).items()

@@ -57,6 +57,8 @@ def assumptions(power: PowerTable) -> list[str]:
     shared = power.rules[0].options() if power.rules else {}
     if shared := {name: x for name, x in shared.items() if name not in power.settings}:
         lines.append(f"Stopping rule{' of row 1' if power.is_search else ''}: {typed(shared)}")
+    if any(row.study.design.policy.learns for row in power.rows):
+        lines.append("Assumes that the policy learns from the outcome that is tested")
     return lines
 
 
@@ -151,6 +153,8 @@ def _remarks(power: PowerTable) -> Iterator[str]:
     wanted = f"{'an' if wanted[0] == 'a' else 'a'} {wanted}"
     if unknown != "mde" and hypothesis.truth(power.given) == hypothesis.test_value:
         yield f"Power is only a type I error here: {no_effect(power.given, hypothesis)}."
+    if solver.evaluator.n == 1:
+        yield "A single replication has no Monte Carlo error."
     if comparison.calibrate:
         yield (
             f"Each superiority() was calibrated to declare a false winner in at most "

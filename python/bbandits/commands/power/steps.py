@@ -47,7 +47,7 @@ def run(options: PowerOptions) -> PowerResult:
     else:
         rows, optimum = comparison.rows(grid), None
     table = PowerTable(rows, comparison, grid[0], is_search=optimum is not None)
-    return PowerResult(table, optimum, [assumed.pilot.note] if assumed.pilot else [], options.graph)
+    return PowerResult(table, optimum, assumed.pilot.notes if assumed.pilot else (), options.graph)
 
 
 def _noisy_pilot(options: PowerOptions, assumed: Assumed) -> Pilot | None:

@@ -1,5 +1,7 @@
 """The result of a Monte Carlo study."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -52,13 +54,16 @@ class StudyResult(SimResult):
     def _possible_endings(self) -> list[Reason]:
         return self.design.rule.endings if self.design.rule else []
 
+    def _line(self, title: str, name: str, shown: Callable[[float], str]) -> str:
+        value, error = self.summary[name]
+        return f"{title}: {shown(value)}" + f" (MC error {shown(error)})" * math.isfinite(error)
+
     def _stopping(self) -> list[str]:
         if self.design.rule is None:
             return []
-        lines = ["Mean units: {:,.1f} (MC error {:,.1f})".format(*self.summary["units"])]
+        lines = [self._line("Mean units", "units", "{:,.1f}".format)]
         for name in (reason.name.lower() for reason in self._possible_endings):
-            share, error = map(number, self.summary[f"p_{name}"])
-            lines.append(f"Stopped for {name}: {share} (MC error {error})")
+            lines.append(self._line(f"Stopped for {name}", f"p_{name}", number))
         if self._possible_endings:
             note = "BOLS gives a repeated p-value, which allows for the looks. OLS ignores them."
             lines.append(wrapped(note))
@@ -87,9 +92,11 @@ class StudyResult(SimResult):
             f"{hypothesis.procedure.variance} variance",
             f"H0: {hypothesis.describe()} (the truth is {self.truth:.6g})",
             table(("", "OLS", "MC error", "BOLS", "MC error"), rows),
-            "Mean regret: {} (MC error {})".format(*(number(x, 2) for x in summary["regret"])),
+            self._line("Mean regret", "regret", lambda x: number(x, 2)),
             *self._stopping(),
         ]
+        if len(self.replications.regret) == 1:
+            lines.append("A single replication has no Monte Carlo error.")
         if any(self.undefined.values()):
             lines.append(
                 "A test is undefined when the outcomes do not vary, or when no batch holds both\n"
