@@ -20,12 +20,12 @@ class Clustering(NamedTuple):
 
 
 class OwnScenario(Protocol):
-    """A user's outcomes, which may depend on the batch and on whatever happened before."""
+    """A user's outcomes, which may depend on the batch and on whatever happened before.
 
-    def start(self, rng: Generator, runs: int) -> Any:
-        """The state before the first batch. The method may be left out."""
+    An optional method `start(rng, runs)` gives the state before the first batch.
+    """
 
-    def outcomes(self, state: Any, rng: Generator, arm: Ints, mean: Floats, batch: int) -> Any:
+    def outcomes(self, state: Any, rng: Generator, arm: Ints, mean: Floats, batch: int, /) -> Any:
         """`arm` and `mean` are runs x units. Return the outcomes in that shape, NaN if unknown.
 
         Or return (arm, outcome) or (arm, outcome, person), with a column for each row of data.

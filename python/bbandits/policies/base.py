@@ -13,7 +13,6 @@ from bbandits.options import Option, declared_in
 from bbandits.parsing import number, whole
 from bbandits.policies.moments import Moments as Moments
 from bbandits.policies.shares import even_shares, with_floor
-from bbandits.policies.targeting import pooled_means
 
 MOST_BATCHES = 100_000
 
@@ -89,6 +88,8 @@ class Policy:
 
     def partly_pooled(self, state: Any, strata: int) -> Any:
         """A targeted policy's state, once each stratum has borrowed from the others."""
+        from bbandits.policies.targeted.pooling import pooled_means
+
         return pooled_means(state, strata, None, self.exact)
 
     def probabilities(self, state: Any, batch: int) -> Floats:
@@ -184,11 +185,11 @@ class Clipped(Adaptive):
 class UsersPolicy(Protocol):
     """The three methods of a policy that a user passes as an object."""
 
-    def start(self, arms: int, runs: int) -> Any: ...
+    def start(self, arms: int, runs: int, /) -> Any: ...
 
-    def update(self, state: Any, cells: Cells) -> None: ...
+    def update(self, state: Any, cells: Cells, /) -> None: ...
 
-    def probabilities(self, state: Any, batch: int) -> Floats: ...
+    def probabilities(self, state: Any, batch: int, /) -> Floats: ...
 
 
 @dataclass(frozen=True, kw_only=True)

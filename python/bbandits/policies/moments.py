@@ -72,3 +72,15 @@ class Moments:
         """Some runs, and in each of them its own choice of arms."""
         parts = {name: x[..., arms, runs] for name, x in vars(self).items() if x is not None}
         return type(self)(**parts)
+
+
+class Pooled(Moments):
+    """A state that is a posterior already, since a model has pooled it with others."""
+
+    def posterior(self, binary: bool) -> tuple[Floats, Floats]:
+        """Each arm's two Beta parameters, or its mean and standard deviation."""
+        raise NotImplementedError
+
+    def best(self, binary: bool, exact: bool) -> Floats:
+        """Each arm's probability of being best."""
+        raise NotImplementedError

@@ -6,15 +6,13 @@ from typing import Annotated
 import numpy as np
 
 from bbandits.arrays import Floats
-from bbandits.best import beta_best, normal_best
-from bbandits.best.tails import beta_log_tails, normal_log_tails
 from bbandits.errors import InputError
 from bbandits.options import Option
 from bbandits.parsing import Many, number
 from bbandits.policies.base import Clipped, Moments, Policy
+from bbandits.policies.moments import Pooled
 from bbandits.policies.registry import register
 from bbandits.policies.shares import even_shares, softmax_shares
-from bbandits.policies.targeting import PartlyPooled, pooled_means, pooled_rates
 
 FLAT_BETA = (1.0, 1.0)
 PRIOR = Option(
@@ -37,7 +35,7 @@ class Thompson(Clipped):
 
     def posterior(self, state: Moments) -> tuple[Floats, Floats]:
         """Each arm's two Beta parameters, or its mean and standard deviation."""
-        if isinstance(state, PartlyPooled):
+        if isinstance(state, Pooled):
             return state.posterior(self.binary)
         if self.binary:
             successes, failures = self.prior or FLAT_BETA
@@ -48,14 +46,18 @@ class Thompson(Clipped):
             return means, np.sqrt(noise / np.maximum(state.count, 1))
         return normal_posterior(state, self.prior, noise)
 
-    def partly_pooled(self, state: Moments, strata: int) -> PartlyPooled:
+    def partly_pooled(self, state: Moments, strata: int) -> Pooled:
         """The prior is then that of each arm's mean over the strata."""
+        from bbandits.policies.targeted.pooling import pooled_means, pooled_rates
+
         if self.binary:
             return pooled_rates(state, strata, self.prior or FLAT_BETA, self.exact)
         return pooled_means(state, strata, self.prior, self.exact)
 
     def probabilities(self, state: Moments, batch: int) -> Floats:
-        if isinstance(state, PartlyPooled):
+        from bbandits.best import beta_best, normal_best
+
+        if isinstance(state, Pooled):
             return state.best(self.binary, self.exact)
         best = beta_best if self.binary else normal_best
         return best(*self.posterior(state), exact=self.exact)
@@ -103,6 +105,8 @@ class ExplorationSampling(Thompson):
         resolved = 1e-250 if self.exact and not self.targeted else 1e-4
         decided = np.flatnonzero(others < resolved)
         if decided.size:
+            from bbandits.best.tails import beta_log_tails, normal_log_tails
+
             log_tails = beta_log_tails if self.binary else normal_log_tails
             first, second = (x[:, decided] for x in self.posterior(state))
             chances = log_tails(first, second, best[:, decided].argmax(axis=0))

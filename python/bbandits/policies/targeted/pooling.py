@@ -10,14 +10,14 @@ import numpy as np
 from bbandits.arrays import Floats
 from bbandits.best.mixtures import beta_mixture_best, normal_mixture_best
 from bbandits.model.cells import Cells
-from bbandits.policies.hierarchical import Mixture, beta_binomial, normal_normal
-from bbandits.policies.moments import Moments
+from bbandits.policies.moments import Moments, Pooled
+from bbandits.policies.targeted.hierarchical import Mixture, beta_binomial, normal_normal
 
 _FLAT = 1e-12  # the precision of a prior that says nothing
 
 
 @dataclass(kw_only=True)
-class PartlyPooled(Moments):
+class PartlyPooled(Pooled):
     """A posterior for each arm and column, which is a mixture along the first axis.
 
     `count` and `total` are those of a sample that would give the same mean and variance.

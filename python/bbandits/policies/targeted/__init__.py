@@ -1,0 +1,1 @@
+"""The models behind `targeted`. They are imported on first use, which spares a cold start."""
