@@ -147,10 +147,10 @@ def test_success_takes_a_first_batch_of_failures_but_no_slip():
     ],
 )
 def test_codes_for_no_answer_are_refused_until_named(real, codes):
-    values = [*real, *codes]
+    values = [*real, *codes * 3]
     with pytest.raises(InputError, match=rf"missing\({' '.join(map(str, codes))}\)"):
         read(values)
-    same(read(values, missing=codes), [*real, *[NAN] * len(codes)])
+    same(read(values, missing=codes), [*real, *[NAN] * len(codes) * 3])
     same(read(values, missing="none"), values)
 
 
@@ -170,6 +170,7 @@ def test_codes_for_no_answer_are_refused_until_named(real, codes):
         [-1, 0, 1, 2, 3, 4],
         list(range(-9, 10)),
         [0, 1, 2, 3, 9],
+        [1, 4, 2, 8, 3, 5],
         [-99, -60, 4, 80],
         [-8, 20],
         [99, 99],

@@ -9,6 +9,7 @@ import re
 import numpy as np
 
 from bbandits.arrays import Floats
+from bbandits.io.levels import distinct_values
 from bbandits.io.spelling import plain_spellings
 
 # How many times as far from 0 as the real answers a code stands, at the least.
@@ -17,6 +18,7 @@ _BEYOND_AMOUNTS = 5  # 999 among scores up to 100
 _BEYOND_PRICES = 20  # a short list of prices may well go from 99 to 999
 _BELOW_LOSSES = 2  # nothing is priced at -99
 _MOST_PRICES = 10  # distinct values
+_FEWEST_ROWS = 3  # that hold a code of 7 to 9: one or two are the tail of a count
 
 _LONG_CODE = re.compile(r"-?(([5-9])\2+|9+[5-8])|-9+\d")
 _NO_ANSWER = re.compile(
@@ -41,8 +43,10 @@ def _is_long(value: float) -> bool:
     return value.is_integer() and bool(_LONG_CODE.fullmatch(str(int(value))))
 
 
-def codes_among(distinct: Floats) -> list[float]:
-    """Those of the sorted values, at either end, that look like codes for no answer."""
+def codes_among(values: Floats) -> list[float]:
+    """Those of the known values, at either end, that look like codes for no answer."""
+    distinct, places = distinct_values(values)
+    rows = np.bincount(places)
     low, high = 0, len(distinct)
     while low < high and distinct[low] < 0 and may_be_code(float(distinct[low])):
         low += 1
@@ -52,7 +56,8 @@ def codes_among(distinct: Floats) -> list[float]:
     suspects = sorted([*distinct[:low].tolist(), *distinct[high:].tolist()], key=abs)
     codes = []
     for value in suspects:  # from the inside out, since one that is real vouches for the next
-        if _stands_apart(value, real):
+        is_rare = 0 < value < 10 and rows[distinct.searchsorted(value)] < _FEWEST_ROWS
+        if not is_rare and _stands_apart(value, real):
             codes.append(value)
         else:
             real = np.sort(np.append(real, value))

@@ -276,7 +276,7 @@ def _refuse_disorder(
 def _refuse_codes(table: Table, name: str, values: Floats, coding: Coding) -> None:
     if coding.others_are_real or not any(map(may_be_code, _ends(values))):
         return
-    if codes := codes_among(distinct_values(values[~np.isnan(values)])[0]):
+    if codes := codes_among(values[~np.isnan(values)]):
         raise _looks_unknown(table, name, list(map(code_text, codes)), np.isin(values, codes))
 
 
