@@ -79,14 +79,20 @@ class Factorial:
 
     @classmethod
     def crossed(cls, counts: Sequence[int], arms: int, interactions: bool = False) -> "Factorial":
-        """Factors A, B, ... with so many levels. The arms run through the last factor fastest."""
-        if math.prod(counts) != arms:
+        """Factors A, B, ... with so many levels. The arms run through the last factor fastest.
+
+        Where there is one arm more, the first is a control that stands outside the factorial.
+        """
+        controls = arms - math.prod(counts)
+        if controls not in (0, 1):
             raise InputError(
                 f"factors() gives {' x '.join(map(str, counts))} = {math.prod(counts)} "
-                f"combinations of levels, but there are {arms} arms"
+                f"combinations of levels, but there are {arms} arms; only a control, as the first "
+                "arm, may be added"
             )
         factors = {chr(ord("A") + i): list(map(str, range(n))) for i, n in enumerate(counts)}
-        levels = np.column_stack(np.unravel_index(np.arange(arms), counts))
+        levels = np.column_stack(np.unravel_index(np.arange(arms - controls), counts))
+        levels = np.vstack([np.full((controls, len(counts)), -1), levels])
         return cls.of(factors, levels, list(map(str, range(arms))), interactions)
 
 
