@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bbandits.arrays import Bools, Floats, Ints
-from bbandits.best.beliefs import Beliefs
 from bbandits.engine.allocation import Allocation, Allocator
 from bbandits.engine.learning import Learning
 from bbandits.model.cells import Cells, ClusterCells
@@ -162,6 +161,8 @@ class Monitor:
     def _by_posteriors(
         self, rule: StoppingRule, posterior: Allocator, active: Bools, has_control: bool, after: int
     ) -> None:
+        from bbandits.best.beliefs import Beliefs  # only these rules wait for it
+
         policy, runs, arms = posterior.policy, self.running, np.arange(self.design.arms)[:, None]
         assert isinstance(policy, Thompson)
         parameters = policy.posterior(over_strata(posterior).take(arms, runs))
