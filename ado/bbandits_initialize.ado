@@ -5,7 +5,7 @@ program bbandits_initialize, eclass
     // Options arrive as text, or empty: their types, defaults and checks are in Python.
     syntax [, Batches(string) Arms(string) Exploration_phase(string) sae             ///
         id(varname) strata(varlist) cluster(varname) CONtrol(string)                 ///
-        LABels(string asis)                                                          ///
+        LABels(string asis) MISSing(string asis) SUCCess(string asis)                ///
         history(varlist min=3 max=3) seed(string) excel(string asis) keep(varlist) ]
     _bbandits_load 3.0.0
     if `"`seed'"' == "" local seed = runiformint(0, 2147483647)

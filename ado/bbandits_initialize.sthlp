@@ -38,6 +38,8 @@
 {synopt:{opt strata(varlist)}}groups within which each batch is balanced{p_end}
 {synopt:{opt cluster(varname)}}clusters, which are assigned whole{p_end}
 {synopt:{opt history(outcome arm batch)}}take over an experiment that began elsewhere{p_end}
+{synopt:{opt succ:ess(value)}}with {opt history()}, the answer that counts as 1{p_end}
+{synopt:{opt miss:ing(values)}}with {opt history()}, codes or words for no answer{p_end}
 
 {syntab:Field sheet}
 {synopt:{opt excel(filename[, replace all])}}write a workbook for the field team{p_end}
@@ -119,6 +121,7 @@ dataset instead; whoever has it can work out the future arms. With {cmd:replace}
 
 {phang}
 {opt keep(varlist)} adds these variables to the field sheet, such as a name or a telephone number. Labels take the place of codes.
+{cmd:_all} takes all your own variables. The {cmd:bb_} variables hold the seed, and are refused.
 
 
 {marker examples}{...}

@@ -11,6 +11,7 @@ program bbandits_next, eclass
         arms(string asis) ACtive_arms(string asis) strata(varlist)                   ///
         efficacy(string) superiority(string) inferiority(string)                     ///
         equivalence(string) futility(string) looks(string) REFerence_arm(string)     ///
+        MISSing(string asis) SUCCess(string asis) ID(name)                           ///
         Level(string) log(string asis) amend ]
     _bbandits_load 3.0.0
 

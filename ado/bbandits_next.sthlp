@@ -39,6 +39,11 @@
 {synopt:{opt log(filename)}}keep the design in this file{p_end}
 {synopt:{opt amend}}accept changes to outcomes that the log has seen{p_end}
 
+{syntab:Outcomes and people}
+{synopt:{opt id(varname)}}identifies a person; by default {cmd:ResponseId}{p_end}
+{synopt:{opt succ:ess(value)}}the answer that counts as 1{p_end}
+{synopt:{opt miss:ing(values)}}codes or words for no answer{p_end}
+
 {syntab:Policy}
 {synopt:{opt t:hompson}}Thompson sampling{p_end}
 {synopt:{opt g:reedy}}epsilon-greedy{p_end}
@@ -80,13 +85,14 @@ With {opt log()}, an option that you omit carries over from the last batch. With
 
 {pstd}
 {cmd:bbandits_next} serves experiments that have no roster, in which a survey platform assigns people as they come. From the
-platform's export it prints the next batch's probabilities, also as whole percents that sum to 100. It changes no data.
+platform's export it prints the next batch's probabilities, also as whole percents and as ranges. Have the platform draw a whole
+number from 1 to 10,000 for each person, and give the arm in whose range it lies. The manual has the steps for Qualtrics. The command changes no data.
 If you know your participants in advance, see {helpb bbandits_initialize}.
 
 {pstd}
 The data need a row for everyone who has been assigned, in all batches so far. {it:arm} may be text or numbers, and {it:batch} numbers,
 dates or text. Leave {it:reward} missing until it arrives, and keep that row. The rows of questions and import ids that a platform
-puts under its header are passed over, and so are rows without an arm or a batch.
+puts under its header are passed over, and so are previews, and rows without an arm or a batch. Use the latest export alone, and do not append it to an earlier one.
 
 
 {marker options}{...}
@@ -116,6 +122,10 @@ for an interim look.
 own. With {cmd:balanced}, it fills each arm's quota exactly.
 
 {phang}
+{opt id()}, {opt success()} and {opt missing()} work as in {helpb bbandits}. With ids, the log knows whose outcomes were pending at each call,
+which the randomization test needs for amounts that come late. It holds a short hash of each id, and not the id.
+
+{phang}
 {opt log(filename)} adds this batch's design to a small file, which is made if it does not exist. Use the same log before every batch,
 and give it to {helpb bbandits} at the end: that can then run the design again for the randomization test. A second call for one batch
 takes the place of the first. A log that does not fit the data, such as another study's, is refused with r(459).
@@ -125,7 +135,7 @@ takes the place of the first. A log that does not fit the data, such as another 
 
 {phang}
 The policies, their settings and the stopping rule are those of {helpb bbandits_update}. When the rule is met, the command gives no
-probabilities, says why, and sets {cmd:e(stopped)} to 1.
+probabilities, says why, and sets {cmd:e(stopped)} to 1. If that was a mistake, repeat the call with the right options, or with the right data and {opt amend}.
 
 
 {marker examples}{...}
@@ -173,4 +183,5 @@ report's order. They are left out once the experiment has stopped.
 {p2col 5 20 24 2: Matrices}{p_end}
 {synopt:{cmd:e(probabilities)}}the next batch's probabilities{p_end}
 {synopt:{cmd:e(percent)}}the same as whole percents that sum to 100{p_end}
+{synopt:{cmd:e(ranges)}}the first and last number of each arm's range, in two columns for each stratum{p_end}
 {synopt:{cmd:e(new_stratum)}}with {opt targeted}, the probabilities for a stratum that has not been seen{p_end}

@@ -10,6 +10,7 @@ program bbandits_update, eclass
         ACtive_arms(string) BAtch_sae(string) Seed(string) amend verify              ///
         untargeted add_arms(string) LABels(string asis) efficacy(string)             ///
         superiority(string) inferiority(string) equivalence(string) futility(string) ///
+        MISSing(string asis) SUCCess(string asis)                                    ///
         looks(string) REFerence_arm(string) Level(string)                            ///
         OUTcomes(string asis) sheet(string) EXcel(string asis) keep(varlist) ]
     _bbandits_load 3.0.0

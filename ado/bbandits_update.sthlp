@@ -66,6 +66,10 @@
 {synopt:{opt ref:erence_arm(#)}}the reference, counted from 0; at first 0{p_end}
 {synopt:{opt l:evel(#)}}confidence level of {opt efficacy()}; at first {cmd:c(level)}{p_end}
 
+{syntab:Outcome}
+{synopt:{opt succ:ess(value)}}the answer that counts as 1{p_end}
+{synopt:{opt miss:ing(values)}}codes or words for no answer{p_end}
+
 {syntab:Field sheet}
 {synopt:{opt out:comes(filename)}}first take in the outcomes that were typed into this file{p_end}
 {synopt:{opt sheet(name)}}the worksheet that holds them{p_end}
@@ -110,7 +114,7 @@ When the next batch no longer fits, the rest of the roster goes to the best arm 
 {phang}
 {opt targeted} lets each stratum learn its own best arm, from a model that pools the strata as far as they agree. It needs an
 experiment that was initialized with {opt strata()}. If no policy has been named, it is Thompson sampling. {opt untargeted} ends it.
-Of the stopping rules, only {opt efficacy()} applies to a targeted experiment.
+A stopping rule judges each arm by its average over the strata. After {opt untargeted}, only {opt efficacy()} applies.
 
 {phang}
 {opt active_arms(numlist)} withdraws all other arms, under any policy. The policy then divides the batch as if the active arms
@@ -121,17 +125,23 @@ were the only ones. An arm stays out until a later {opt active_arms()} names it 
 
 {phang}
 {opt labels(names)} names the arms in the reports and the field sheet. Put a name that holds spaces in quotes.
+You may rename an arm, but not move a name from one arm to another.
 
 {phang}
 {opt efficacy()}, {opt superiority()}, {opt inferiority()}, {opt equivalence()} and {opt futility()} declare a stopping rule, as in
 {helpb bbandits_sim}. Declare it at the first update. Every update then applies it to the outcomes known so far, before it assigns.
 An arm that the rule drops stays out. When the rule is met, the command assigns nothing, says why, records the stop in the data, and sets
 {cmd:e(stopped)} to 1. After the last batch's outcomes have come in, one more update takes the last look.
-{helpb bbandits} reads the rule from the data, and allows for the looks.
+{helpb bbandits} reads the rule from the data, and allows for the looks. {cmd:none} lifts any part of the rule.
+After a stop, options that would change the design are refused.
 
 {phang}
 {opt looks(#)}, {opt reference_arm(#)} and {opt level(#)} belong to that rule. They are the number of batches over which the boundary
 spreads its error, the arm that {opt efficacy()} and {opt futility()} compare with, and the confidence level that the boundary holds.
+Under {opt efficacy()}, a batch beyond the last look is refused.
+
+{phang}
+{opt success()} and {opt missing()} work as in {helpb bbandits}, on the data and on a field sheet, and carry over. Your variable keeps its codes.
 
 {phang}
 {opt prior(# #)} takes two Beta parameters for 0/1 outcomes, at first 1 and 1. For other outcomes it takes a mean and a standard
@@ -191,8 +201,8 @@ In an assigned cluster it gets the cluster's arm.
 {bf:Running it twice} assigns two batches. To undo that, go back to the saved data before anyone is treated.
 
 {phang}
-{bf:Experiments from release 1} go on to the arms that release 1 would give. An option that release 1 lacks moves the data to
-format version 2, which release 1 cannot read. The report says so.
+{bf:Experiments from an earlier release} go on to the same arms. An option that their format cannot hold moves the data to
+a later one, which that release cannot read. The report says so.
 
 {phang}
 {bf:CSV files.} If you have labelled {cmd:chosen_arm}, export with {cmd:nolabel}.

@@ -79,8 +79,8 @@ def test_an_anonymous_table_still_verifies(table):
 
 
 def test_a_newer_format_is_refused(table):
-    newer = table.assign(bb_format=3).drop(columns=["bb_design", "bb_rule"])
-    assert "format version 3" in refusal(bbandits.update, newer, verify=True)
+    newer = table.assign(bb_format=4).drop(columns=["bb_design", "bb_rule"])
+    assert "format version 4" in refusal(bbandits.update, newer, verify=True)
 
 
 @pytest.mark.parametrize("shift", [0, 1e8])

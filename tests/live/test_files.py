@@ -145,6 +145,7 @@ def test_if_either_file_is_locked_neither_changes(folder, monkeypatch, name, exp
         rename(source, target)
 
     monkeypatch.setattr(os, "replace", locked)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
     refusal(bbandits.update, "trial.csv", greedy=True, excel="field", replace=True, code=603)
     assert contents(folder) == before
 

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 
 import bbandits
 from bbandits.cli import main
-from bbandits.live.platform.allocate import whole_percents
+from bbandits.live.platform.allocate import whole_parts
 from bbandits.policies import registry
 from engine.test_targeting import REFERENCE, SUCCESSES, UNITS
 from live.helpers import refusal, shares, with_outcomes
@@ -65,12 +65,12 @@ def test_each_stratum_gets_the_reference_probabilities():
 @given(st.lists(st.integers(0, 10_000), min_size=2, max_size=30).filter(any))
 def test_percents_sum_to_100_and_are_within_one(weights):
     p = np.array([weights]) / sum(weights)
-    percents = whole_percents(p)
+    percents = whole_parts(p)
     assert percents.sum() == 100 and np.abs(percents - 100 * p).max() < 1
 
 
 def test_a_small_chance_is_not_rounded_away():
-    assert whole_percents(np.array([[0.003, 0.997, 0], [0.29, 0.57, 0.14]])).tolist() == [
+    assert whole_parts(np.array([[0.003, 0.997, 0], [0.29, 0.57, 0.14]])).tolist() == [
         [1, 99, 0],
         [29, 57, 14],
     ]
@@ -154,7 +154,7 @@ def test_a_rule_drops_arms_for_good_and_a_stop_is_final(log):
     assert result["percent"].ravel().tolist() == [0, 50, 50] and not result.stopped
     data = pd.concat([data, export({"b": 1, "c": 10}, 2)])
     assert "cannot bring back" in refusal(bbandits.next, data, log=log, active_arms="a b", code=198)
-    for options in ({}, {"superiority": 0.9999999}):
+    for options in ({}, {"superiority": 0.95}):
         result = bbandits.next(data, log=log, **options)
         assert (result.stopped, result.stop_reason) == (1, "superiority")
         assert "arm a was dropped" in result.report() and "arm c is the best" in result.report()
@@ -245,3 +245,14 @@ def test_the_frozen_log_goes_on(log):
     result = bbandits.next(Path(__file__).with_name("log1_survey.csv"), log=log)
     assert result["percent"].tolist() == [[34, 70, 54], [25, 25, 20], [41, 5, 26]]
     assert "Note" not in result.report()
+
+
+def test_the_ranges_cover_every_number_once(stata):
+    stata.use(export())
+    stata.run("bbandits_next reward chosen_arm batch, greedy eps(.1) active_arms(call text)")
+    assert_allclose(stata.e["ranges"], [[1, 500], [np.nan, np.nan], [501, 10_000]])
+    data = pd.concat([export().assign(site=1), export({"call": 9, "none": 2}).assign(site=2)])
+    result = bbandits.next(data, strata="site", targeted=True)
+    first, last = result["ranges"][:, ::2], result["ranges"][:, 1::2]
+    assert_allclose((last - first + 1) / 10_000, result["probabilities"], atol=1e-4)
+    assert (first[1:] == last[:-1] + 1).all() and (first[0] == 1).all() and (last[-1] == 1e4).all()

@@ -55,7 +55,11 @@ UPDATES = {
 
 
 def test_every_option_is_listed():
-    assert set(options_of(bbandits.initialize)) == FILES | set(STARTS) | {"labels"}
+    assert set(options_of(bbandits.initialize)) == FILES | set(STARTS) | {
+        "labels",
+        "missing",
+        "success",
+    }
     assert set(options_of(bbandits.update)) == FILES | set(UPDATES) | {
         "arm",
         "batch",
@@ -63,6 +67,7 @@ def test_every_option_is_listed():
         "outcomes",
         # These have files of their own.
         *("targeted", "untargeted", "labels", "looks", "level", "reference_arm"),
+        *("missing", "success"),
         *("efficacy", "superiority", "inferiority", "equivalence", "futility"),
     }
 

@@ -84,7 +84,7 @@ def test_a_stop_assigns_nothing_says_why_and_lasts():
     assert "stopped for superiority after 1 of 3 batches: arm call is the best" in result.report()
     stopped = result.to_frame()
     for table in (stopped, stopped.dropna(subset="chosen_arm"), joined(stopped, id=["new"])):
-        again = bbandits.update(table, superiority=0.9999999)
+        again = bbandits.update(table, thompson=True, superiority=0.99)
         assert (again.stopped, again.N_assigned, again.changes()) == (1, 40, [])
     assert bbandits.update(frame, thompson=True).stopped == 0
 

@@ -45,3 +45,26 @@ def test_totals_settle_amounts_only_if_none_came_late(tmp_path):
     data = run(tmp_path / "prompt", amounts, late=0)
     assert found(data, tmp_path / "prompt").tolist() == data.call.tolist()
     assert found(run(tmp_path / "late", amounts), tmp_path / "late") is None
+
+
+def test_ids_settle_amounts_without_standing_in_the_log(tmp_path):
+    data = run(log := tmp_path / "log", amounts, id="person")
+    assert found(data, log).tolist() == data.call.tolist() and data.call.nunique() == 4
+    assert "mail" not in log.read_text() and '"bbandits_next_log": 2' in log.read_text()
+    corrected = data.assign(reward=data.reward.mask(data.index == 0, 99.5))
+    assert found(corrected, log).tolist() == data.call.tolist()
+
+
+def test_ids_that_are_gone_or_dealt_anew_settle_nothing(tmp_path):
+    data = run(log := tmp_path / "log", amounts, id="person")
+    assert found(data.drop(columns="person"), log) is None
+    assert found(data.assign(person=np.sort(data.person)), log) is None
+
+
+def test_a_log_of_version_1_takes_ids_from_a_later_call_on(tmp_path):
+    data = run(log := tmp_path / "log", lambda rng: rng.integers(2, size=180))
+    before = log.read_text().splitlines()
+    more = pd.concat([data, data[:4].assign(batch=4, person=list("wxyz"))])
+    bbandits.next(more, log=log, id="person")
+    assert '"bbandits_next_log": 1' in before[0] and log.read_text().splitlines()[1:4] == before[1:]
+    assert (found(more, log) == 5).sum() == (data.call == 0).sum() + 4

@@ -7,19 +7,22 @@ from typing import Annotated
 import numpy as np
 
 from bbandits.commands import common_options as common
+from bbandits.commands.outcome_options import MISSING_CODES, SUCCESS
 from bbandits.commands.update.arms import ARM_NAMES, labelled
-from bbandits.commands.update.files import COLUMNS, FileOptions, Files, Stamp, path_of
+from bbandits.commands.update.files import COLUMNS, FileOptions, Files
 from bbandits.commands.update.reports import Started
 from bbandits.commands.update.result import LiveResult
 from bbandits.engine.blocks import seed_or_new
 from bbandits.errors import Code, InputError
 from bbandits.io.column import Column, Table
 from bbandits.io.names import find_name, split_names
-from bbandits.io.source import as_table, numbers
+from bbandits.io.outcomes import Coding, read_outcome
+from bbandits.io.source import as_table
 from bbandits.io.text_cells import ReadOnce
 from bbandits.live import start
 from bbandits.live.columns import DESIGN, REWARD
 from bbandits.live.records import Setup
+from bbandits.live.stamps import Stamp, path_of
 from bbandits.live.strata import current_strata
 from bbandits.model.stopping import Status
 from bbandits.options import Option, When, command
@@ -32,6 +35,7 @@ _EVEN = When(
     "batches of even size, without sae or history()",
     lambda options: not options.sae and not options.history,
 )
+_TAKEN_OVER = When("history()", lambda options: options.history)
 _NOT_SAE = When("policies other than sae", lambda options: not options.sae)
 
 BATCHES = Option("The number of batches.", whole(1, common.MOST_BATCHES), _NEW)
@@ -63,6 +67,8 @@ class InitializeOptions(FileOptions):
     cluster: Annotated[str | None, CLUSTER] = None
     control: Annotated[float | None, CONTROL] = None
     history: Annotated[Sequence[str] | None, HISTORY] = None
+    missing: Annotated[tuple[str, ...], MISSING_CODES.when(_TAKEN_OVER)] = ()
+    success: Annotated[str | None, SUCCESS.when(_TAKEN_OVER)] = None
     seed: Annotated[int | None, common.SEED] = None
     saving: Annotated[str | None, SAVING] = None
     replace: Annotated[bool, REPLACE] = False
@@ -114,12 +120,16 @@ def _started(options: InitializeOptions, source: Table) -> Started:
         if len(history) != 3:
             raise InputError(f"history() takes 3 values, not {len(history)}")
         ledger, assigned = start.take_over(table, setup, history)
-        outcomes = numbers(table, history[0])
+        _, outcomes, notes = read_outcome(
+            table, history[0], Coding(options.missing, options.success)
+        )
     else:
         ledger = start.enrolled(table, setup)
         assigned = start.begin(ledger, options.exploration_phase)
-        outcomes = np.full(len(table), np.nan)
+        outcomes, notes = np.full(len(table), np.nan), ()
     ledger.seal()
     strata = len(current_strata(ledger).keys) if setup.strata else 1
     reward = Column(REWARD, outcomes, "Outcome")
-    return Started(source, ledger, assigned, reward, strata, status=Status.at_start(arms, 1))
+    return Started(
+        source, ledger, assigned, reward, strata, status=Status.at_start(arms, 1), notes=notes
+    )

@@ -1,7 +1,9 @@
 """The options that state a stopping rule. Any command with a design can inherit them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
+
+import numpy as np
 
 from bbandits.inference.stopping import BOUNDARIES
 from bbandits.model.stopping import Margin, StoppingRule
@@ -25,6 +27,23 @@ class _MarginAndProbability(Many[float]):
 
 def _margin(parse: Parser[float]) -> Parser[Margin]:
     return _MarginAndProbability(parse, 2, 2)
+
+
+def _says_none(value: Any) -> bool:
+    return [str(word).strip().lower() for word in np.ravel(value)] == [NO_BOUNDARY]
+
+
+@dataclass(frozen=True)
+class _ManyOrNone(Many[float]):
+    def __call__(self, value: Any) -> Any:
+        return None if _says_none(value) else self.each(value)
+
+
+def liftable(option: Option) -> Option:
+    """For the live commands, where a rule carries over until it is lifted."""
+    parse = _ManyOrNone(option.parse)
+    help = f"{option.help} none lifts the rule."
+    return replace(option, help=help, parse=parse if option.is_list else parse.__call__)
 
 
 EFFICACY = Option(

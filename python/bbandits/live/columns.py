@@ -5,6 +5,7 @@ FORMAT, DESIGN, KEY, PLACE = "bb_format", "bb_design", "bb_key", "bb_place"
 CLUSTER, STRATUM, STRATUM_NAME = "bb_cluster", "bb_stratum", "bb_stratum_name"
 RULE, OUTCOME, STOP, CHECK = "bb_rule", "bb_outcome", "bb_stop", "bb_check"
 
+AUDIT = (FORMAT, DESIGN, KEY, PLACE, CLUSTER, STRATUM, STRATUM_NAME, RULE, OUTCOME, STOP, CHECK)
 TEXTS = (DESIGN, KEY, CLUSTER, STRATUM_NAME, RULE, OUTCOME, STOP)
 PENDING = "pending"  # in place of empty text, which an import would turn into a numeric column
 

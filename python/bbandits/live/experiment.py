@@ -1,29 +1,26 @@
 """An experiment under way: opened only if its table passes the audit, then moved on a batch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bbandits.arrays import Floats, Ints
-from bbandits.errors import Code, InputError
+from bbandits.arrays import Ints
+from bbandits.errors import InputError
 from bbandits.io.column import Table
-from bbandits.io.source import numbers
-from bbandits.live import assign, audit, roster
+from bbandits.io.outcomes import Coding
+from bbandits.live import assign, audit, coding, roster
+from bbandits.live.checks import MOST_UNCONFIRMED, check_outcomes, refuse_after_last_look
 from bbandits.live.columns import KEY, OUTCOME, STOP
-from bbandits.live.formats import version1
 from bbandits.live.ledger import Ledger
 from bbandits.live.logged import Batch
-from bbandits.live.migration import migrate
+from bbandits.live.migration import make_room
 from bbandits.live.outcomes import OutcomeLog
 from bbandits.live.records import Plan, Setup, as_text
-from bbandits.live.rows import named, refuse
+from bbandits.live.rows import refuse
 from bbandits.live.strata import current_strata
 from bbandits.model.stopping import Reason
 
-_LARGEST_OUTCOME = 1e30
-# More changes than this to outcomes already used suggest a column sorted alone, or a bad merge.
-MOST_UNCONFIRMED = 5
 NOBODY_WAITS = "every unit has its arm: no batch is left to assign"
 
 
@@ -36,10 +33,14 @@ class Progress:
     arrived: Ints
     corrected: Ints
     is_migrated: bool = False
+    renamed: Sequence[tuple[int, str, str]] = ()  # an arm from 0, its earlier label and its new one
 
 
 class Experiment:
-    def __init__(self, table: Table, reward: str) -> None:
+    def __init__(
+        self, table: Table, reward: str, stated: Coding, only_checks: bool, minimize: bool | None
+    ) -> None:
+        """`minimize` is None where the direction carries over."""
         self.ledger = Ledger.read(table)
         self.batches = audit.read_batches(self.ledger)
         self._ids = roster.check_ids(self.ledger)
@@ -50,7 +51,14 @@ class Experiment:
         if reward in self.ledger.names:
             raise InputError(f"name the outcome first; {reward} is one of the experiment's columns")
         self.reward_name = reward
-        self.reward: Floats = numbers(table, reward)
+        self.coding = coding.carried(stated, self.ledger.setup.coding)
+        if only_checks:
+            outcome = coding.as_logged(self.log, table, reward, self.coding)
+        else:
+            if minimize is None:
+                minimize = bool(self.plans) and self.plans[-1].minimize
+            outcome = coding.read_reward(table, reward, self.coding, minimize)
+        _, self.reward, self.notes = outcome
 
     @property
     def plans(self) -> list[Plan]:
@@ -90,7 +98,7 @@ class Experiment:
 
     def _assign(self, plan: Plan, setup: Setup, joined: Ints, amend: bool) -> Progress:
         ledger, format = self.ledger, self.ledger.format
-        if self.is_over and setup != ledger.setup:
+        if self.is_over and (setup.arms, setup.labels) != (ledger.setup.arms, ledger.setup.labels):
             raise InputError(NOBODY_WAITS)
         early = ~np.isnan(self.reward) & ~ledger.assigned
         fault = f"{self.reward_name} is filled in before the unit has an arm"
@@ -108,16 +116,17 @@ class Experiment:
                 "merge that went wrong; if the changes are meant, specify amend",
             )
         arrived = np.setdiff1d(self.log.record(self.reward, plan.batch), corrected, True)
-        if setup != ledger.setup or not version1.can_hold(plan):
-            migrate(ledger)
+        make_room(ledger, plan, setup)
+        renamed = _renamed(ledger.setup, setup)
         ledger.restate(setup)
         new, self.status = assign.assign(self.log, self.batches, [plan], current_strata(ledger))
         self.batches += new
         if self.status.ended[0]:
             self._log_stop(plan)
-        return Progress(
-            new[0] if new else None, joined, arrived, corrected, ledger.format is not format
-        )
+        elif new:
+            refuse_after_last_look(plan, len(self.batches) - 1)
+        is_migrated = ledger.format is not format
+        return Progress(new[0] if new else None, joined, arrived, corrected, is_migrated, renamed)
 
     def _log_stop(self, plan: Plan) -> None:
         """In every row, so that it outlasts the units that will now never be assigned."""
@@ -128,13 +137,6 @@ class Experiment:
         ledger.put(STOP, np.flatnonzero(ledger.filled(KEY)), as_text(self.stop))
 
 
-def check_outcomes(table: Table, name: str, reward: Floats, binary: bool) -> None:
-    refuse(table, np.abs(reward) > _LARGEST_OUTCOME, f"{name} is beyond {_LARGEST_OUTCOME:g}")
-    wrong = np.flatnonzero(~np.isnan(reward) & (reward != 0) & (reward != 1) & binary)
-    if len(wrong):
-        others = f", and other values in {named(table, wrong[1:])}" if len(wrong) > 1 else ""
-        raise InputError(
-            f"{name} must be 0 or 1, but is {reward[wrong[0]]:.7g} in "
-            f"{named(table, wrong[:1])}{others}; for other outcomes set distribution() to normal",
-            Code.BAD_DATA,
-        )
+def _renamed(before: Setup, after: Setup) -> list[tuple[int, str, str]]:
+    pairs = zip(before.labels or [""] * before.arms, after.labels or (), strict=False)
+    return [(arm, old, new) for arm, (old, new) in enumerate(pairs) if old != new]

@@ -11,18 +11,21 @@ import numpy as np
 from bbandits.arrays import Bools, Floats, Ints
 from bbandits.errors import Code, InputError
 from bbandits.io.column import Column, Table, number_column
-from bbandits.io.names import find_name
+from bbandits.io.names import find_name, split_names
+from bbandits.io.outcomes import Coding
 from bbandits.io.source import numbers, read_file
-from bbandits.io.spelling import is_numeral
+from bbandits.io.spelling import is_numeral, plain_spellings
 from bbandits.io.stored import StoredTable
 from bbandits.io.text_cells import TextCells, as_written
 from bbandits.io.values import decoded
-from bbandits.live.columns import ARM, BATCH, KEY
+from bbandits.live.coding import carried, in_codes, value_labels
+from bbandits.live.columns import ARM, ARM_FROM_0, AUDIT, BATCH, KEY, probability_names
 from bbandits.live.ledger import read_column, read_setup
-from bbandits.live.roster import by_label, identifiers
+from bbandits.live.roster import as_number, by_label, identifiers
 from bbandits.live.rows import Texts, firsts, named, refuse
 
 _SINGLE_PRECISION = 1e-6  # Stata's default type keeps no more of an outcome
+EVERY_COLUMN = "_all"
 
 
 def id_name(table: Table) -> str:
@@ -31,7 +34,7 @@ def id_name(table: Table) -> str:
     return (name and find_name(table.names, name)) or find_name(table.names, KEY) or KEY
 
 
-def field_sheet(table: Table, reward: str, keep: Sequence[str]) -> list[Column]:
+def field_sheet(table: Table, reward: str, coding: Coding, keep: Sequence[str]) -> list[Column]:
     """The units that have an arm. Nothing in it tells the seed, or who waits for which batch."""
     rows = np.flatnonzero(~np.isnan(read_column(table, ARM)))
     name = id_name(table)
@@ -41,10 +44,31 @@ def field_sheet(table: Table, reward: str, keep: Sequence[str]) -> list[Column]:
     own = [Column(name, read_column(table, name), whole=True) for name in (BATCH, ARM)]
     if labels := read_setup(table).labels:
         own[1] = decoded(replace(own[1], value_labels=dict(enumerate(labels, 1))))
-    own.append(Column(find_name(table.names, reward) or reward, numbers(table, reward)))
-    kept = {column.name: by_label(column) for column in map(table.column, keep)}
+    name, scores = find_name(table.names, reward) or reward, value_labels(table, reward)
+    if any(map(is_numeral, scores.values())):  # the team's 1 then means the label, not the code
+        own.append(by_label(table.column(name)))
+    else:
+        own.append(Column(name, in_codes(table, name, coding, scores)))
+    kept = {column.name: by_label(column) for column in map(table.column, _kept(table, keep))}
     extra = [column for column in kept.values() if column.name not in [x.name for x in (ids, *own)]]
     return [replace(column, values=column.values[rows]) for column in (ids, *extra, *own)]
+
+
+def _kept(table: Table, keep: Sequence[str]) -> list[str]:
+    """The audit columns hold the seed, from which anyone could work out the future arms."""
+    audit = {find_name(table.names, name) for name in AUDIT} - {id_name(table)}
+    names = split_names(table.names, keep)
+    if EVERY_COLUMN in names:
+        ours = ARM_FROM_0, *probability_names(read_setup(table).arms)
+        hidden = audit | {find_name(table.names, name) for name in ours}
+        return [name for name in table.names if name not in hidden]
+    for name in names:
+        if find_name(table.names, name) in audit - {None}:
+            raise InputError(
+                f"keep() cannot take {name}: the audit columns hold the seed, and stay out of the "
+                "field. For a copy of the whole table, add all to excel()"
+            )
+    return names
 
 
 @dataclass(frozen=True)
@@ -57,7 +81,9 @@ class Returns:
     ids: Texts
 
     @classmethod
-    def read(cls, path: Path, sheet_name: str | None, table: Table, reward: str) -> "Returns":
+    def read(
+        cls, path: Path, sheet_name: str | None, table: Table, reward: str, coding: Coding
+    ) -> "Returns":
         name = id_name(table)
         sheet = read_file(path, sheet_name, [name, reward], only=True)
         if not find_name(sheet.names, name) and find_name(sheet.names, KEY):
@@ -68,7 +94,7 @@ class Returns:
             sheet = sheet.without_stray_rows(units >= 0)
             ids = identifiers(sheet, name)
             units = _matched(ids, table, name)
-        return cls(sheet, units, numbers(sheet, reward), ids)
+        return cls(sheet, units, in_codes(sheet, reward, coding, value_labels(table, reward)), ids)
 
     def unknown_to(self, outcomes: Floats) -> Ints:
         """The sheet's rows that hold an outcome where the table has none."""
@@ -107,12 +133,15 @@ class Intake:
     unknown: Sequence[str]  # ids that are not in the table, beside which nothing was typed
 
 
-def take_outcomes(path: Path, sheet: str | None, table: Table, reward: str, amend: bool) -> Intake:
+def take_outcomes(
+    path: Path, sheet: str | None, table: Table, reward: str, stated: Coding, amend: bool
+) -> Intake:
     """A blank erases nothing. Whatever would lose a typed outcome, or misplace one, is refused."""
     name = find_name(table.names, reward) or reward
-    before = numbers(table, name)
+    coding, labels = carried(stated, read_setup(table).coding), value_labels(table, name)
+    before = in_codes(table, name, coding, labels)
     try:
-        returns = Returns.read(path, sheet, table, name)
+        returns = Returns.read(path, sheet, table, name, coding)
         units, typed = _checked(returns, table)
         differs = ~np.isclose(before[units], typed, rtol=_SINGLE_PRECISION, atol=0)
         new = np.isnan(before[units])
@@ -122,11 +151,16 @@ def take_outcomes(path: Path, sheet: str | None, table: Table, reward: str, amen
         if str(path) in str(error):
             raise
         raise InputError(f"in {path}, {error}", error.code) from error
-    after = before.copy()
+    # The table's own codes for no answer stay, unless the sheet has an answer.
+    after = (
+        np.where(np.isnan(before), numbers(table, name), before)
+        if coding.missing
+        else before.copy()
+    )
     after[units[differs]] = typed[differs]
     listed = np.unique(returns.units[returns.units >= 0])
     return Intake(
-        number_column(name, after),
+        replace(number_column(name, after), value_labels=labels),
         str(path) if returns.sheet.is_whole_file else returns.sheet.origin,
         new=units[new],
         amended=units[differs & ~new],
@@ -162,20 +196,30 @@ def _refuse_other_assignment(
     """The sheet's arms and batches show whether it belongs to this table, row by row."""
     if not find_name(returns.sheet.names, name):
         return
-    texts = identifiers(returns.sheet, name).tolist()
+    texts = _plain(identifiers(returns.sheet, name).tolist())
     logged = read_column(table, name)[returns.units]
-    codes = {label: code for code, label in enumerate(labels, 1)}
-    as_code = np.array([float(text) if text.isdecimal() else np.nan for text in texts])
-    as_label = np.array([codes.get(text, np.nan) for text in texts])
     # A label may itself be a number, and the sheet may be older than the labels.
-    gap = np.fmin(np.abs(as_code - logged), np.abs(as_label - logged))
+    codes = {code: str(code) for code in np.unique(logged[filled]).astype(int).tolist()}
+    misfits = []
+    for spelt in (dict(enumerate(labels, 1)), codes, table.column(name).value_labels):
+        own = dict(zip(_plain(list(spelt.values())), spelt, strict=True))
+        misfits.append(np.array([own.get(text) for text in texts]) != logged)
+    is_stated = filled & np.array([text != "" for text in texts], bool)
     refuse(
         returns.sheet,
-        filled & (gap > 0),
+        min((misfit & is_stated for misfit in misfits), key=np.count_nonzero),
         f"{name} differs from the table's",
-        "the sheet may come from another copy of the experiment, or have had one column sorted "
-        f"alone. If its ids and outcomes are right, delete its column {name}",
+        "the sheet may come from another experiment or another copy of this one, or have had one "
+        f"column sorted alone. If its ids and outcomes are right, delete its column {name}",
     )
+
+
+def _plain(texts: list[str]) -> list[float | str]:
+    """A spreadsheet may change a name's case, or turn 0.10 into 0.1."""
+    distinct = list(dict.fromkeys(texts))
+    pairs = zip(distinct, plain_spellings(distinct), strict=True)
+    plain = {text: as_number(text if is_numeral(text) else folded) for text, folded in pairs}
+    return [plain[text] for text in texts]
 
 
 def _refuse_conflicts(returns: Returns, units: Ints, before: Floats) -> None:

@@ -35,7 +35,7 @@ from bbandits.live.columns import (
     label_of,
     probability_names,
 )
-from bbandits.live.formats import FORMATS, NEWEST, Format
+from bbandits.live.formats import FORMATS, NEWEST, Format, version2
 from bbandits.live.records import Setup
 from bbandits.live.rows import Texts, coded, refuse
 
@@ -63,7 +63,7 @@ class Ledger:
 
     @classmethod
     def blank(cls, table: Table, setup: Setup) -> "Ledger":
-        ledger = cls(table, setup, FORMATS[NEWEST])
+        ledger = cls(table, setup, version2)  # until it needs more, release 2 can read it
         ledger._add(ledger.names)
         return ledger
 

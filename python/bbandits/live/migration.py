@@ -1,27 +1,36 @@
-"""From format version 1 to version 2, and the ties of decimals that call for that step."""
+"""From one format version to a later one, and the ties of decimals that end version 1."""
 
 import numpy as np
 
 from bbandits.arrays import Bools, Floats, ratio
 from bbandits.live.columns import FORMAT, KEY, PENDING, STRATUM_NAME
-from bbandits.live.formats import version2
+from bbandits.live.formats import Format, version1, version2, version3
 from bbandits.live.ledger import Ledger
 from bbandits.live.outcomes import OutcomeLog
-from bbandits.live.records import ELIMINATION, Plan
+from bbandits.live.records import ELIMINATION, Plan, Setup
 from bbandits.live.rows import firsts
 from bbandits.live.strata import first_keys
 
 _BY_THE_LEADER = ("greedy", "ucb", ELIMINATION)
 
 
-def migrate(ledger: Ledger) -> None:
-    """The past batches keep their records, which say that version 1 drew them."""
-    if ledger.format.VERSION >= version2.VERSION:
+def make_room(ledger: Ledger, plan: Plan, setup: Setup) -> None:
+    """A table keeps its version for as long as that can hold it."""
+    if not version2.can_hold(plan, setup):
+        migrate(ledger, version3)
+    elif setup != ledger.setup or not version1.can_hold(plan):
+        migrate(ledger)
+
+
+def migrate(ledger: Ledger, format: Format = version2) -> None:
+    """The past batches keep their records, which say which version drew them."""
+    if ledger.format.VERSION >= format.VERSION:
         return
-    ledger.restate(ledger.setup, version2)
+    lacks_names = ledger.setup.strata and STRATUM_NAME not in ledger.values
+    ledger.restate(ledger.setup, format)
     rows = np.flatnonzero(ledger.filled(KEY))
-    ledger.put(FORMAT, rows, version2.VERSION)
-    if ledger.setup.strata:
+    ledger.put(FORMAT, rows, format.VERSION)
+    if lacks_names:
         ledger.put(STRATUM_NAME, rows, np.where(ledger.assigned, first_keys(ledger), PENDING)[rows])
 
 

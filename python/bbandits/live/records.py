@@ -13,6 +13,7 @@ import numpy as np
 from bbandits.arrays import Floats
 from bbandits.errors import Code, InputError
 from bbandits.inference.stopping import BOUNDARIES
+from bbandits.io.outcomes import Coding
 from bbandits.model.stopping import Margin, Status, StoppingRule
 from bbandits.options import declared_in
 from bbandits.policies import registry
@@ -40,7 +41,13 @@ class Setup:
     strata: tuple[str, ...] | None = None
     cluster: str | None = None
     labels: tuple[str, ...] | None = None
+    missing: tuple[str, ...] | None = None
+    success: str | None = None
     stopped: bool = False
+
+    @property
+    def coding(self) -> Coding:
+        return Coding(self.missing or (), self.success)
 
 
 @dataclass(frozen=True)
@@ -81,6 +88,12 @@ class Plan:
     @property
     def reads_strata(self) -> bool:
         return self.targeted or bool(self.stopping and self.stopping.efficacy)
+
+    def has_design_of(self, other: "Plan") -> bool:
+        """Whether the two state the same, whatever their batches and arms."""
+        stated = "policy seed settings distribution minimize batch_sae stopping"
+        own = as_read_back(self)
+        return all(getattr(own, name) == getattr(other, name) for name in stated.split())
 
     def built(self, setup: Setup) -> Policy | None:
         """None for a batch that was assigned elsewhere."""
@@ -154,10 +167,10 @@ _READERS: dict[str, Any] = {
     for read, names in [
         (int, "arms batches seed batch after units last format batch_sae horizon added"),
         (float, "control"),
-        (unquote, "id cluster policy distribution stop"),
+        (unquote, "id cluster policy distribution stop success"),
         ("1".__eq__, "sae minimize stopped"),
         (_each(int), "among active"),
-        (_each(unquote), "strata labels"),
+        (_each(unquote), "strata labels missing"),
         (rule_from_text, "stopping"),
     ]
     for name in names.split()

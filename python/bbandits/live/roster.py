@@ -60,7 +60,7 @@ def identifiers(table: Table, name: str) -> Texts:
     return _named(as_written(table, name))
 
 
-def _as_number(text: str) -> float | str:
+def as_number(text: str) -> float | str:
     """What another program, or release 1, makes of an identifier that looks like a number."""
     return float(text.replace(",", ".")) if is_numeral(text) else text
 
@@ -86,7 +86,7 @@ def check_ids(ledger: Ledger) -> Texts | None:
     moved = [
         row
         for row, was in logged.items()
-        if was != ids[row] and (_as_number(was) != _as_number(codes[row]) or ids[row] in others)
+        if was != ids[row] and (as_number(was) != as_number(codes[row]) or ids[row] in others)
     ]
     # If no id is one that was logged, the column as a whole has been recoded or made anonymous.
     if len(moved) == old.sum() and set("u" + ids[old]).isdisjoint(keys):
@@ -108,7 +108,7 @@ def check_clusters(ledger: Ledger) -> Ints | None:
     logged = coded(ledger[CLUSTER][old])[0]
     clusters, distinct = coded(texts)
     if split(logged, clusters[old]).any():  # release 1 took 1.1 and 1.10 for one cluster
-        clusters = coded(np.array(list(map(_as_number, distinct)), object))[0][clusters]
+        clusters = coded(np.array(list(map(as_number, distinct)), object))[0][clusters]
     now = coded(clusters[old])[0]
     parted, merged = split(logged, now), split(now, logged)
     regrouped = np.flatnonzero(old)[parted if parted.any() else merged]

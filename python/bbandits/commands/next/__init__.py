@@ -8,16 +8,19 @@ import numpy as np
 from bbandits.commands.next.options import NextOptions
 from bbandits.commands.next.result import NextBatch
 from bbandits.errors import InputError
-from bbandits.io.files import check_writable, local_path
+from bbandits.io.files import Saved, check_writable, drafts
 from bbandits.io.names import bare_name, split_names
+from bbandits.io.outcomes import read_outcome
+from bbandits.io.people import read_people
 from bbandits.io.source import as_table
-from bbandits.io.stray_rows import without_header_rows
-from bbandits.live.experiment import check_outcomes
+from bbandits.live.checks import check_outcomes, refuse_after_last_look
 from bbandits.live.platform import fit
 from bbandits.live.platform.allocate import allocate
 from bbandits.live.platform.export import Export
-from bbandits.live.platform.log import NEW_LOG, Entry, latest, read_log, write_log
+from bbandits.live.platform.log import NEW_LOG, Entry, latest, log_text, read_log
+from bbandits.live.platform.timing import newly_known
 from bbandits.live.records import decided
+from bbandits.live.stamps import Stamp
 from bbandits.options import command
 from bbandits.text import plural
 
@@ -27,12 +30,12 @@ _AMEND = "If you have corrected or removed outcomes on purpose, specify amend"
 @command
 def next(options: NextOptions) -> NextBatch:
     """Give the probabilities for the next batch of an experiment on a survey platform."""
-    path = local_path(options.log) if options.log else None
-    entries = read_log(path) if path and path.exists() else []
-    export = _read(options, entries)
+    log = Stamp.of(options.log)
+    entries = read_log(log.path) if log.path and log.path.exists() else []
+    export = _read(options, entries[-1] if entries else None)
     if entries:
         fit.check_names(entries, export)
-    if entries and entries[-1].plan.stop:
+    if entries and entries[-1].plan.stop and not _reopens(options, export, entries):
         export = export.with_arms(entries[-1].arms)
         return NextBatch(export, entries, _compared(export, entries, options.amend))
 
@@ -42,23 +45,44 @@ def next(options: NextOptions) -> NextBatch:
         logged = " ".join(past[-1].strata_by)
         raise InputError(f"strata() must stay {logged}, as in the log. {NEW_LOG}")
     export = export.with_arms(options.all_arms(export, past, redone))
-    is_comparable = redone is None or _are_same(redone.strata_by, export.strata_by)
+    is_comparable = redone is None or (
+        _are_same(redone.strata_by, export.strata_by)
+        and options.carried_coding(redone) == redone.coding
+    )
     notes = _compared(export, entries if is_comparable else past, options.amend)
     entry = _entry(options, export, past, redone)
-    if path:
-        notes.append(_logged(path, past, entry, redone))
+    if log.path:
+        notes.append(_logged(log, past, entry, redone))
     elif entry.plan.stopping:
         notes.append("Note: without log(), the next call will not know what the rule has decided.")
     return NextBatch(export, [*past, entry], notes)
 
 
-def _read(options: NextOptions, entries: Sequence[Entry]) -> Export:
+def _reopens(options: NextOptions, export: Export, entries: Sequence[Entry]) -> bool:
+    """A stop stands while outcomes come in. A call that states something else takes its place."""
+    stop, has_run = entries[-1].plan, len(export.batches) >= entries[-1].plan.batch
+    is_other = options.would_change(export, entries[:-1], entries[-1])
+    if is_other and has_run:
+        raise InputError(
+            f"the experiment stopped for {stop.stop} before batch "
+            f"{export.batches[stop.batch - 1]}. To repeat that call with other options, leave out "
+            f"the batches from there on. {NEW_LOG}"
+        )
+    return is_other or (options.amend and not has_run)
+
+
+def _read(options: NextOptions, last: Entry | None) -> Export:
     names = options.reward, options.arm, options.batch
-    strata = options.strata or (entries[-1].strata_by if entries else [])
-    if options.data is not None:
-        table = as_table(options.data, options.sheet, names)
-        if len(table) and len(table := without_header_rows(table, names)):
-            return Export.read(table, names, split_names(table.names, strata))
+    strata = options.strata or (last.strata_by if last else [])
+    table = None if options.data is None else as_table(options.data, options.sheet, names)
+    if table is not None and len(table):
+        people = read_people(table, names, options.carried_id(last))
+        if len(people.table):
+            minimize = options.minimize or (
+                not options.maximize and bool(last and last.plan.minimize)
+            )
+            outcome = read_outcome(people.cached, names[0], options.carried_coding(last), minimize)
+            return Export.of(people, outcome, names, split_names(table.names, strata))
     return Export.empty(options.reward, strata)
 
 
@@ -68,18 +92,12 @@ def _are_same(first: Sequence[str], second: Sequence[str]) -> bool:
 
 def _compared(export: Export, entries: Sequence[Entry], amend: bool) -> list[str]:
     """Refuse an export that the log was not kept for, and point out what else is odd."""
-    notes = []
-    if export.left_out:
-        rows = plural(export.left_out, "row")
-        notes.append(f"Note: left out, with an outcome but no arm or no batch: {rows}.")
+    notes = list(export.notes)
     if changed := fit.changed_outcomes(entries, export, None if amend else _AMEND):
         outcomes = plural(changed, "outcome")
         notes.append(f"Note: changed or gone since the log saw them: at least {outcomes}.")
-    for entry in entries:
-        if entry.plan.batch == len(export.batches):
-            shares = fit.logged_shares(entry, export)
-            if unlike := fit.unlike_shares(export, entry.plan.batch - 1, shares):
-                notes.append(f"Note: {unlike}. Check that the platform uses these probabilities.")
+    if entries and (unlike := fit.unlike_logged(export, entries, len(export.batches))):
+        notes.append(f"Note: {unlike}.")
     return notes
 
 
@@ -92,8 +110,12 @@ def _entry(
         check_outcomes(export.table, export.reward_name, export.by_row(), plan.binary)
     before = (past[-1].plan.active or tuple(range(len(past[-1].arms)))) if past else plan.among
     plan, shares, status = allocate(export, plan, before)
+    if not plan.stop:
+        refuse_after_last_look(plan, len(export.batches))
     logged = {batch: list(own) for batch, (_, own) in latest(past).items()}
     now = {batch + 1: fit.tallies(export, batch) for batch in range(len(export.batches))}
+    news = {batch: own for batch, own in now.items() if own != logged.get(batch)}
+    missing, success = options.carried_coding(last)
     return Entry(
         plan,
         last.assignment if last and "assignment" not in options.stated else options.assignment,
@@ -106,19 +128,27 @@ def _entry(
         np.flatnonzero(status.dropped).tolist(),
         decided(plan.stopping, status, export.arms),
         export.batches,
-        {batch: own for batch, own in now.items() if own != logged.get(batch)},
+        news,
+        options.carried_id(last),
+        success,
+        missing,
+        newly_known(export, past),
     )
 
 
-def _logged(path: Path, past: Sequence[Entry], entry: Entry, redone: Entry | None) -> str:
-    batch = entry.plan.batch
+def _logged(log: Stamp, past: Sequence[Entry], entry: Entry, redone: Entry | None) -> str:
+    path, batch = log.path, entry.plan.batch
+    assert path is not None
     if redone and redone.as_line() == entry.as_line():
+        log.refuse_if_changed()
         return f"The log {path} already holds batch {batch}, and is unchanged."
     check_writable(path, replace=True)
-    report = write_log(path, [*past, entry], keep_earlier=redone is not None).report()
+    backups: dict[Path, Path | None] = {path: None} if redone else {}
+    with drafts([path], backups, log.refuse_if_changed) as (draft,):
+        draft.write_text(log_text([*past, entry]), encoding="utf-8")
+    report = Saved(path, backups.get(path)).report()
     if redone is None:
         return report
-    return (
-        f"Note: this call takes the place of the earlier one for batch {batch}, so the platform "
-        f"must use these probabilities.\n{report}"
-    )
+    earlier = f"the stop for {redone.plan.stop}" if redone.plan.stop else "the earlier one"
+    use = "" if entry.plan.stop else ", so the platform must use these probabilities"
+    return f"Note: this call takes the place of {earlier} for batch {batch}{use}.\n{report}"

@@ -6,18 +6,21 @@ from typing import Annotated
 
 from bbandits.commands import common_options as common
 from bbandits.commands.design_options import ASSIGNMENT
+from bbandits.commands.outcome_options import OutcomeOptions
 from bbandits.commands.update.arms import ARM_NAMES, refuse_alike
 from bbandits.commands.update.files import COLUMNS
 from bbandits.commands.update.settings import CarriedOptions
 from bbandits.errors import Code, InputError
+from bbandits.io.outcomes import Coding
 from bbandits.io.source import SHEET
 from bbandits.io.spelling import is_numeral
-from bbandits.live.experiment import MOST_UNCONFIRMED
+from bbandits.live.checks import MOST_UNCONFIRMED
+from bbandits.live.coding import carried
 from bbandits.live.platform.export import Export
 from bbandits.live.platform.log import Entry
 from bbandits.live.records import ELIMINATION, INITIAL, Plan, as_read_back
 from bbandits.options import Declared, Option, When
-from bbandits.parsing import text
+from bbandits.parsing import path, text
 
 DEFAULT_LOOKS = 10
 
@@ -28,7 +31,7 @@ BATCH = Option("The column of batches: numbers, dates or text.", text, positiona
 ARMS = Option("The arms, for the first batch; or arms that nobody has received yet.", ARM_NAMES)
 ACTIVE_ARMS = Option("The arms that stay in; the others are withdrawn.", ARM_NAMES)
 STRATA = Option("Columns whose combinations are the strata.", COLUMNS)
-LOG = Option("The file that keeps the design, for later calls and for the analysis.", text)
+LOG = Option("The file that keeps the design, for later calls and for the analysis.", path)
 AMEND = Option(
     f"Accept changes to more than {MOST_UNCONFIRMED} outcomes that the log has seen.",
     only=When("log()", lambda options: options.log),
@@ -36,7 +39,7 @@ AMEND = Option(
 
 
 @dataclass(frozen=True, kw_only=True)
-class NextOptions(CarriedOptions):
+class NextOptions(CarriedOptions, OutcomeOptions):
     data: Annotated[common.Data, DATA.by_position()] = None
     reward: Annotated[str, REWARD] = "reward"
     arm: Annotated[str, ARM] = "chosen_arm"
@@ -72,6 +75,12 @@ class NextOptions(CarriedOptions):
             raise InputError(f"{found}: list the arms in arms()", Code.NO_OBSERVATIONS)
         return arms
 
+    def carried_id(self, last: Entry | None) -> str | None:
+        return self.id or (last.id if last else None)
+
+    def carried_coding(self, last: Entry | None) -> Coding:
+        return carried(self.coding, last.coding) if last else self.coding
+
     def planned(self, last: Entry | None) -> int | None:
         return self.looks or (last.planned if last else None)
 
@@ -96,6 +105,14 @@ class NextOptions(CarriedOptions):
             horizon = max(round(len(export.rows) / max(done, 1) * looks), 1)
             plan = replace(plan, batch_sae=looks, horizon=horizon)
         return as_read_back(replace(plan, among=None if among == tuple(everyone) else among))
+
+    def would_change(self, export: Export, past: Sequence[Entry], call: Entry) -> bool:
+        """A program may repeat its options at every call, also after a stop."""
+        arms = self.all_arms(export, past, call)
+        plan = self.next_plan(export.with_arms(arms), past, call)
+        is_same = (arms, plan.among) == (list(call.arms), call.plan.among)
+        is_same &= self.carried_coding(call).success == call.success
+        return not (is_same and plan.has_design_of(call.plan))
 
     def _chosen(self, export: Export, past: Sequence[Entry]) -> tuple[int, ...]:
         places = {export.own_name(arm): at for at, arm in enumerate(export.arms)}

@@ -14,11 +14,11 @@ from bbandits.commands.update.reports import (
 )
 from bbandits.commands.update.result import by_arm_and_stratum
 from bbandits.io.column import Column
-from bbandits.live.platform.allocate import whole_percents
+from bbandits.live.platform.allocate import HIGHEST_DRAW, ranges, whole_parts
 from bbandits.live.platform.export import Export
 from bbandits.live.platform.log import Entry
 from bbandits.live.records import Setup
-from bbandits.result import Result, Stored
+from bbandits.result import Matrix, Result, Stored, numbered
 from bbandits.text import number, plural, table
 
 _ANY_OTHER = "(any other)"
@@ -39,6 +39,13 @@ class NextBatch(Result):
         """A row for each stratum that has been seen, and last one for any other."""
         return np.array([self.entries[-1].shares_of(name) for name in (*self._strata, _ANY_OTHER)])
 
+    @property
+    def _ranges(self) -> list[list[str]]:
+        return [
+            [f"{first}-{last}" if first <= last else "none" for first, last in own]
+            for own in np.stack(ranges(self._shares), axis=2).tolist()
+        ]
+
     def report(self) -> str:
         entry, export = self.entries[-1], self.export
         plan, sums = entry.plan, export.cells.map(lambda part: part.sum(axis=(0, 1)))
@@ -56,10 +63,18 @@ class NextBatch(Result):
         by_stratum = not plan.stop and plan.targeted and self._strata
         if not (plan.stop or by_stratum):
             columns["Probability"] = list(map(number, self._shares[-1]))
-            columns["Percent"] = list(map(str, whole_percents(self._shares)[-1]))
+            columns["Percent"] = list(map(str, whole_parts(self._shares)[-1]))
+            columns["Range"] = self._ranges[-1]
         lines.append(table(list(columns), zip(*columns.values(), strict=True)))
         if by_stratum:
             lines += ["Percents in each stratum, with the probabilities:", self._by_stratum()]
+            shown = strata_table([*self._strata, _ANY_OTHER], entry.arms, self._ranges)
+            lines += ["Ranges in each stratum:", shown]
+        if not plan.stop:
+            lines.append(
+                f"Draw a whole number from 1 to {HIGHEST_DRAW} for each person. Its range gives "
+                "the arm."
+            )
         decisions = [sentence for each in self.entries for sentence in each.decisions]
         lines += describe_rule([each.plan for each in self.entries], decisions)
         if plan.stopping and entry.planned is None and not plan.stop:
@@ -69,7 +84,7 @@ class NextBatch(Result):
     def _by_stratum(self) -> str:
         cells = [
             [f"{percent} ({number(share)})" for share, percent in zip(*row, strict=True)]
-            for row in zip(self._shares, whole_percents(self._shares), strict=True)
+            for row in zip(self._shares, whole_parts(self._shares), strict=True)
         ]
         return strata_table([*self._strata, _ANY_OTHER], self.entries[-1].arms, cells)
 
@@ -82,12 +97,15 @@ class NextBatch(Result):
         shares, strata = np.zeros((0, len(arms))), list[str]()
         if not self.entries[-1].plan.stop:
             shares, strata = self._seen()
+        first, last = _ends(shares)
         groups = [Column("stratum", np.array(strata, object).repeat(len(arms)), "Stratum")]
         return [
             *(groups if strata else []),
             Column("arm", np.tile(arms, len(shares)), "Arm"),
             Column("probability", shares.ravel(), "Probability in the next batch"),
-            Column("percent", whole_percents(shares).ravel(), "The same in whole percents"),
+            Column("percent", whole_parts(shares).ravel(), "The same in whole percents"),
+            Column("first", first.ravel(), "First number of the arm's range", whole=True),
+            Column("last", last.ravel(), "Last number of the arm's range", whole=True),
         ]
 
     def stored(self) -> dict[str, Stored]:
@@ -104,7 +122,22 @@ class NextBatch(Result):
             return stored
         shares, strata = self._seen()
         stored["probabilities"] = by_arm_and_stratum(shares, strata, arms)
-        stored["percent"] = by_arm_and_stratum(whole_percents(shares), strata, arms, "percent")
+        stored["percent"] = by_arm_and_stratum(whole_parts(shares), strata, arms, "percent")
+        stored["ranges"] = _range_matrix(shares, strata, arms)
         if plan.targeted:
             stored["new_stratum"] = by_arm_and_stratum(self._shares[-1:], None, arms)
         return stored
+
+
+def _ends(shares: Floats) -> Floats:
+    """2 x strata x arms, and missing for an arm that has no chance."""
+    first, last = ranges(shares)
+    return np.where(first <= last, [first, last], np.nan)
+
+
+def _range_matrix(shares: Floats, strata: Sequence[str], arms: Sequence[str]) -> Matrix:
+    ends = ("first", "last")
+    names = [f"{end}{s + 1}" for s in range(len(strata)) for end in ends] or list(ends)
+    labels = [f"{stratum}: {end}" for stratum in strata for end in ends] or None
+    values = _ends(shares).T.reshape(len(arms), -1)
+    return Matrix(values, numbered("arm", len(arms)), names, arms, labels)

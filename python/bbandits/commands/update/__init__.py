@@ -1,8 +1,9 @@
 """Assign a live experiment's next batch, or verify the past ones."""
 
+from functools import partial
 from typing import Any
 
-from bbandits.commands.update.files import Files, L, Stamp, path_of, workbook_named
+from bbandits.commands.update.files import Files, L, backup_before_stop, workbook_named
 from bbandits.commands.update.options import UpdateOptions
 from bbandits.commands.update.reports import Updated, Verified
 from bbandits.commands.update.result import LiveResult
@@ -15,6 +16,7 @@ from bbandits.io.text_cells import ReadOnce
 from bbandits.live import columns as names
 from bbandits.live.experiment import Experiment
 from bbandits.live.field import Intake, take_outcomes
+from bbandits.live.stamps import Stamp, path_of
 from bbandits.options import command
 from bbandits.progress import tracking
 
@@ -50,20 +52,32 @@ def _read(options: UpdateOptions) -> tuple[Table, Intake | None]:
     table = as_table(options.data, sheet if in_table else None, design)
     if sheet and in_table and not has_sheet(path, sheet):
         sheet = None
-    return table, take_outcomes(path, sheet, ReadOnce(table), options.reward, options.amend)
+    return table, take_outcomes(
+        path, sheet, ReadOnce(table), options.reward, options.coding, options.amend
+    )
 
 
 def _updated(options: UpdateOptions, table: Table, intake: Intake | None) -> LiveResult:
     whole = Overlay(table, [intake.reward]) if intake else table
-    experiment = Experiment(whole, options.reward)
+    opened = partial(Experiment, whole, options.reward, options.coding, options.verify)
+    experiment = opened(options.minimizes)
     reward = Column(find_name(table.names, options.reward) or options.reward, experiment.reward)
     rule = experiment.plans[-1].stopping if experiment.plans else None
     has_rule = options.has_rule or rule is not None
 
     def made(kind: type[L], **own: Any) -> L:
         known = table, experiment.ledger, experiment.batches, reward
+        own |= {"coding": experiment.coding, "notes": experiment.notes}
         return kind(*known, status=experiment.status, stop=experiment.stop, intake=intake, **own)
 
+    if experiment.stop and options.would_change(experiment):
+        backup = backup_before_stop(path_of(options.data), options.sheet)
+        raise InputError(
+            f"the experiment has stopped for {experiment.stop.stop}, so its design can no longer "
+            "change. If that was a mistake, repeat the update on "
+            + (f"{backup}, which is the table" if backup else "the table as it was saved")
+            + " before the stop"
+        )
     # The last batch's outcomes come in when nobody is left to assign.
     if options.verify or (intake and experiment.is_over and not has_rule):
         experiment.verify_outcomes()
@@ -71,5 +85,6 @@ def _updated(options: UpdateOptions, table: Table, intake: Intake | None) -> Liv
     progress = experiment.advance(lambda: options.next_plan(experiment), has_rule, options.amend)
     if progress.batch or experiment.stop or len(progress.joined):
         return made(Updated, progress=progress)
-    experiment = Experiment(whole, options.reward)  # a last look that meets no rule leaves no trace
+    # A last look that meets no rule leaves no trace.
+    experiment = opened(options.minimizes)
     return made(Verified, corrected=experiment.log.corrected, has_looked=True)

@@ -62,6 +62,14 @@ def labelled(
     labels = [*(old or ()), *(f"arm {k + 1}" for k in range(len(old or ()), arms))]
     labels[arms - len(typed or ()) :] = typed or ()
     refuse_alike("labels()", labels)
+    owners = {spelling: k for k, spelling in enumerate(plain_spellings(list(old or ())))}
+    for k, spelling in enumerate(plain_spellings(labels)):
+        if (owner := owners.get(spelling, k)) != k:
+            raise InputError(
+                f'labels() would move the name "{labels[k]}" from arm {owner + 1} to arm {k + 1}, '
+                "and so swap the treatments of past batches too. List the names in the table's "
+                f"order, which is {', '.join((old or ())[:20])}; or leave labels() out"
+            )
     return tuple(labels)
 
 

@@ -1,7 +1,8 @@
 """The files that a live command writes: the table itself, and a sheet for the field."""
 
-import os
+import glob
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -9,12 +10,14 @@ from typing import Annotated, Any, TypeVar
 from bbandits.commands.update.result import LiveResult
 from bbandits.errors import Code, InputError
 from bbandits.io.files import Saved, cannot_write, check_suffix, check_writable, drafts, local_path
-from bbandits.io.names import find_name, split_names
+from bbandits.io.names import find_name
 from bbandits.io.source import SHEET, read_file
 from bbandits.io.write import check_table_suffix, write_table
-from bbandits.live.columns import ARM
+from bbandits.live.columns import ARM, DESIGN
 from bbandits.live.field import Returns, field_sheet
+from bbandits.live.ledger import read_setup
 from bbandits.live.rows import named
+from bbandits.live.stamps import Stamp, same_file
 from bbandits.options import Option, Options, given
 from bbandits.parsing import Many, text
 
@@ -26,7 +29,9 @@ EXCEL = Option(
     "Also write a field sheet: the units that have an arm, with id, batch and arm.", text
 )
 EXCEL_ALL = Option("Put the whole table in that workbook, with the seed.", only=given("excel"))
-KEEP = Option("Other columns for the field sheet.", COLUMNS, given("excel"))
+KEEP = Option(
+    "Other columns for the field sheet; _all takes all your own.", COLUMNS, given("excel")
+)
 REPLACE = Option("Overwrite files that exist. The earlier files are kept beside them.")
 
 
@@ -39,37 +44,21 @@ class FileOptions(Options):
     replace: Annotated[bool, REPLACE] = False
 
 
-def path_of(data: Any) -> Path | None:
-    return local_path(data) if isinstance(data, str | os.PathLike) else None
-
-
 def workbook_named(name: str | Path) -> Path:
     path = local_path(name)
     return path if path.suffix else Path(f"{path}.xlsx")
 
 
-def _same_file(first: Path | None, second: Path | None) -> bool:
-    if not (first and second):
-        return False
-    if os.path.exists(first) and os.path.exists(second):
-        return os.path.samefile(first, second)  # also where the system ignores the case of names
-    return os.path.realpath(first) == os.path.realpath(second)
-
-
-@dataclass(frozen=True)
-class Stamp:
-    """A file as it stood before the command read it, or made up its mind to write it."""
-
-    path: Path | None = None
-    state: tuple[int, int, int] | None = None
-
-    @classmethod
-    def of(cls, data: Any) -> "Stamp":
-        path = path_of(data)
-        if not (path and os.path.isfile(path)):
-            return cls(path)
-        status = path.stat()
-        return cls(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+def backup_before_stop(path: Path | None, sheet: str | None) -> Path | None:
+    """The latest copy beside the table's file in which the experiment still runs."""
+    if path is None:
+        return None
+    copies = path.parent.glob(f"{glob.escape(path.stem)}.backup[0-9]*{glob.escape(path.suffix)}")
+    for copy in sorted(copies, key=lambda copy: (len(copy.name), copy.name), reverse=True):
+        with suppress(InputError):
+            if not read_setup(read_file(copy, sheet, [DESIGN])).stopped:
+                return copy
+    return None
 
 
 @dataclass(frozen=True)
@@ -85,13 +74,13 @@ class Files:
         """`own` says that the source is the experiment's file, which its update may overwrite."""
         if table:
             check_table_suffix(table, source.path)
-            check_writable(table, options.replace or (own and _same_file(table, source.path)))
+            check_writable(table, options.replace or (own and same_file(table, source.path)))
         if options.excel_all and options.keep:
             raise InputError("keep() adds to a field sheet, and the whole table has every column")
         workbook = None
         if options.excel:
             workbook = check_suffix(workbook_named(options.excel), (".xlsx",))
-            if _same_file(workbook, source.path) or _same_file(workbook, table):
+            if same_file(workbook, source.path) or same_file(workbook, table):
                 raise InputError("excel() must name a file other than the table's own")
             check_writable(workbook, options.replace)
         stamps = [source, Stamp.of(table)] if table else []
@@ -119,17 +108,11 @@ class Files:
     def _sheet(self, result: LiveResult) -> Any:
         if self.whole:
             return result.with_labels()
-        table = result.changed_table()
-        return field_sheet(table, result.reward.name, split_names(table.names, self.keep))
+        return field_sheet(result.changed_table(), result.reward.name, result.coding, self.keep)
 
     def _refuse_changed_files(self) -> None:
         for stamp in self.stamps:
-            if Stamp.of(stamp.path) != stamp:
-                raise InputError(
-                    f"{stamp.path} was saved by another program while this command ran, and this "
-                    "command has changed nothing. Look at the file before you run it again",
-                    Code.FILE_NOT_OPENED,
-                )
+            stamp.refuse_if_changed()
         for path in filter(None, (self.workbook, self.table)):
             check_writable(path, replace=True)  # someone may have opened it since
 
@@ -138,7 +121,9 @@ def _refuse_typed_outcomes(workbook: Path, result: LiveResult) -> None:
     """The earlier workbook is kept in any case. But the table should not go on without them."""
     remedy = "or give excel() another name"
     try:
-        returns = Returns.read(workbook, None, result.changed_table(), result.reward.name)
+        returns = Returns.read(
+            workbook, None, result.changed_table(), result.reward.name, result.coding
+        )
     except InputError as error:
         if error.code in (Code.NOT_FOUND, Code.NO_OBSERVATIONS) and not _may_be_a_sheet(workbook):
             return

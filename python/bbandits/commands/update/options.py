@@ -7,15 +7,17 @@ import numpy as np
 
 from bbandits.commands import common_options as common
 from bbandits.commands.design_options import only_with
+from bbandits.commands.outcome_options import CodingOptions
 from bbandits.commands.update.arms import ARM_NAMES, labelled, with_arms
 from bbandits.commands.update.files import FileOptions
 from bbandits.commands.update.settings import CarriedOptions
 from bbandits.errors import InputError
 from bbandits.live import columns
-from bbandits.live.experiment import MOST_UNCONFIRMED, Experiment
+from bbandits.live.checks import MOST_UNCONFIRMED
+from bbandits.live.experiment import Experiment
 from bbandits.live.records import ELIMINATION, INITIAL, Plan, Setup, first_plan
 from bbandits.options import Declared, Option, When
-from bbandits.parsing import Many, text, whole
+from bbandits.parsing import Many, path, text, whole
 
 _ASSIGNING = When("an update that assigns, without verify", lambda options: not options.verify)
 _WRITING = When(
@@ -36,7 +38,7 @@ AMEND = Option(
     "outcomes() replace those that the table has.",
     only=_WRITING,
 )
-OUTCOMES = Option("A field sheet, whose typed outcomes are first taken in by id.", text)
+OUTCOMES = Option("A field sheet, whose typed outcomes are first taken in by id.", path)
 REWARD = Option("The column of outcomes.", text)
 ARM = Option("chosen_arm or chosen_arm_numeric.", text)
 BATCH = Option("The column of batches.", text)
@@ -71,7 +73,18 @@ class PlanOptions(CarriedOptions):
         )
         plan = with_arms(plan, past, experiment.status, added, self.active_arms)
         labels = labelled(setup.labels, setup.arms + added, added, self.labels)
-        return plan, replace(setup, arms=setup.arms + added, labels=labels)
+        missing, success = experiment.coding
+        setup = replace(setup, arms=setup.arms + added, labels=labels)
+        return plan, replace(setup, missing=missing or None, success=success)
+
+    def would_change(self, experiment: Experiment) -> bool:
+        """A program may repeat its options at every update, also after a stop."""
+        if self.active_arms or self.add_arms:
+            return True
+        plan, setup = self.next_plan(experiment)
+        # Late outcomes may still bring a new code for no answer.
+        is_same = replace(setup, missing=experiment.ledger.setup.missing) == experiment.ledger.setup
+        return not is_same or not plan.has_design_of(experiment.plans[-1])
 
 
 def _planned(experiment: Experiment, batch_sae: int | None) -> int:
@@ -83,7 +96,7 @@ def _planned(experiment: Experiment, batch_sae: int | None) -> int:
 
 
 @dataclass(frozen=True, kw_only=True)
-class UpdateOptions(FileOptions, PlanOptions):
+class UpdateOptions(FileOptions, PlanOptions, CodingOptions):
     data: Annotated[common.Data, common.DATA.by_position()]
     reward: Annotated[str, REWARD.by_position()] = columns.REWARD
     arm: Annotated[str, ARM.by_position()] = columns.ARM

@@ -95,7 +95,7 @@ class _Reported(LiveResult):
         places = self.ledger[PLACE][self.ledger.filled(PLACE)]
         if (left := int(places.max()) - len(places)) > 0:
             lines.append(f"Deleted from the roster so far: at least {plural(left, 'unit')}.")
-        return lines + [saved.report() for saved in self.saved]
+        return lines + list(self.notes) + [saved.report() for saved in self.saved]
 
     def _taken_in(self) -> list[str]:
         if not (intake := self.intake):
@@ -184,8 +184,15 @@ class Updated(_Reported):
             lines.append("No batch was assigned, because the experiment has stopped.")
             lines.append(self._arms_table(self._known(np.flatnonzero(self.ledger.assigned))))
         lines += self._rule()
+        for arm, old, new in progress.renamed:
+            before = f', which was "{old}",' if old else ""
+            lines.append(f'Note: arm {arm + 1}{before} is now called "{new}", in past batches too.')
         if progress.is_migrated:
-            lines.append("Note: the table now has format version 2, which release 1 cannot read.")
+            version = self.ledger.format.VERSION
+            lines.append(
+                f"Note: the table now has format version {version}, which release {version - 1} "
+                "cannot read."
+            )
         if len(progress.corrected):
             lines.append(
                 f"Note: {self.reward.name} has changed since an update used it, in "

@@ -1,7 +1,7 @@
 """What the live commands return: the table and the stored results."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from bbandits.arrays import Floats, Ints
 from bbandits.io.column import Column, Table, number_column
 from bbandits.io.files import PathLike, Saved
 from bbandits.io.names import find_name
+from bbandits.io.outcomes import Coding
 from bbandits.io.overlay import Overlay
 from bbandits.io.source import numbers
 from bbandits.io.stored import StoredTable
@@ -42,6 +43,8 @@ class LiveResult(Result):
     status: Status
     stop: Plan | None = None
     intake: Intake | None = None
+    notes: Sequence[str] = ()  # on how the outcomes were read
+    coding: Coding = Coding()  # noqa: RUF009
     saved: Sequence[Saved] = ()
 
     def changes(self) -> list[tuple[Column, Ints]]:
@@ -52,11 +55,13 @@ class LiveResult(Result):
     def _changes(self) -> list[tuple[Column, Ints]]:
         changes = list(self.ledger.changes())
         if self.intake and len(rows := np.union1d(self.intake.new, self.intake.amended)):
-            changes.insert(0, (self.intake.reward, rows))
+            # Without its labels, which the user's column keeps.
+            changes.insert(0, (replace(self.intake.reward, value_labels={}), rows))
         return changes
 
     def changed_table(self) -> Table:
-        return Overlay(self.source, (column for column, _ in self.changes()))
+        taken_in = [self.intake.reward] if self.intake else []
+        return Overlay(self.source, [*(column for column, _ in self.changes()), *taken_in])
 
     def _stored_table(self) -> StoredTable:
         assert isinstance(self.source, StoredTable)
@@ -66,7 +71,8 @@ class LiveResult(Result):
         """For another format, in which each column with a role must take that role's type."""
         table, setup = self._stored_table(), self.ledger.setup
         typed = []
-        for name in (self.reward.name, *self.ledger.names):
+        # Under missing() or success(), the user's own codes and words stay.
+        for name in ([self.reward.name] if self.coding == Coding() else []) + self.ledger.names:
             if name not in TEXTS and isinstance(cells := as_written(table, name), TextCells):
                 values = self.reward.values if name == self.reward.name else numbers(table, name)
                 typed.append(number_column(cells.name, values))

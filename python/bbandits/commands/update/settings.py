@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from bbandits.commands import common_options as common
 from bbandits.commands import design_options as designs
+from bbandits.commands import stopping_options as rules
 from bbandits.commands.design_options import SettingOptions, one_policy
 from bbandits.commands.scenario_options import DISTRIBUTIONS
-from bbandits.commands.stopping_options import LOOKS, StoppingOptions
 from bbandits.errors import InputError
 from bbandits.live.records import ELIMINATION, GIVEN, INITIAL, Plan
 from bbandits.model.stopping import StoppingRule
@@ -35,7 +35,7 @@ LEVEL = replace(common.LEVEL, help="The confidence level, in percent, of efficac
 
 
 @dataclass(frozen=True, kw_only=True)
-class CarriedOptions(StoppingOptions, SettingOptions):
+class CarriedOptions(rules.StoppingOptions, SettingOptions):
     """What is left out carries over. Whether a setting suits the policy is checked later."""
 
     thompson: Annotated[bool, designs.THOMPSON] = False
@@ -46,7 +46,11 @@ class CarriedOptions(StoppingOptions, SettingOptions):
     minimize: Annotated[bool, designs.MINIMIZE] = False
     maximize: Annotated[bool, MAXIMIZE] = False
     untargeted: Annotated[bool, UNTARGETED] = False
-    looks: Annotated[int | None, LOOKS] = None
+    superiority: Annotated[float | None, rules.liftable(rules.SUPERIORITY)] = None
+    inferiority: Annotated[float | None, rules.liftable(rules.INFERIORITY)] = None
+    equivalence: Annotated[tuple[float, ...] | None, rules.liftable(rules.EQUIVALENCE)] = None
+    futility: Annotated[tuple[float, ...] | None, rules.liftable(rules.FUTILITY)] = None
+    looks: Annotated[int | None, rules.LOOKS] = None
     reference_arm: Annotated[int, REFERENCE_ARM] = 0
     level: Annotated[float, LEVEL] = 95.0
 
@@ -56,6 +60,11 @@ class CarriedOptions(StoppingOptions, SettingOptions):
             _OPTION_OF.get(name, name): each._replace(default=None)
             for name, each in registry.settings().items()
         }
+
+    @property
+    def minimizes(self) -> bool | None:
+        """None where the direction carries over."""
+        return self.minimize if self.minimize or self.maximize else None
 
     def carried(self, plans: Sequence[Plan], has_strata: bool, planned: int | None) -> Plan:
         """The last plan with what the call changes. `planned` is the default of looks()."""
@@ -75,14 +84,15 @@ class CarriedOptions(StoppingOptions, SettingOptions):
             added=None,
             among=None,
             active=None,
+            stop=None,
         )
         if plan.targeted and not has_strata:
             raise InputError("targeted needs strata, and this experiment has no strata()")
-        was_targeted = any(earlier.targeted for earlier in plans)
-        if was_targeted and plan.stopping and plan.stopping.uses_posteriors:
+        is_pooled = not plan.targeted and any(earlier.targeted for earlier in plans)
+        if is_pooled and plan.stopping and plan.stopping.uses_posteriors:
             raise InputError(
-                "earlier batches were targeted, which distorts the arms' means over all strata; "
-                "only efficacy() can stop this experiment"
+                "earlier batches were targeted, which distorts the arms' means over all strata: "
+                "keep targeted, or let only efficacy() stop this experiment"
             )
         with_prior = registry.policies_with("prior")
         if "prior" in plan.settings and "prior" not in self.stated and policy in with_prior:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from bbandits.arrays import Floats, Ints
-from bbandits.live.formats import version1, version2
+from bbandits.live.formats import version1, version2, version3
 from bbandits.live.records import Plan, Setup
 
 
@@ -18,5 +18,5 @@ class Format(Protocol):
         """Each key's arm. `strata` count from 1, and `shares` has a row for each, or one."""
 
 
-FORMATS: dict[int, Format] = {1: version1, 2: version2}
+FORMATS: dict[int, Format] = {1: version1, 2: version2, 3: version3}
 NEWEST = max(FORMATS)

@@ -25,6 +25,10 @@ def audit_columns(setup: Setup) -> list[str]:
     return [*columns, names.STOP, check] if setup.stopped else [*columns, check]
 
 
+def can_hold(plan: Plan, setup: Setup) -> bool:
+    return not (setup.missing or setup.success)
+
+
 def draw(plan: Plan, shares: Floats, keys: Sequence[str], strata: Ints) -> Ints:
     numbers, sizes = np.unique(strata, return_counts=True)
     if len(numbers) == 1:

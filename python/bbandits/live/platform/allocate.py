@@ -14,7 +14,8 @@ from bbandits.live.records import GIVEN, Plan, Setup
 from bbandits.model.record import Outcomes, Record, RecordedBatch
 from bbandits.model.stopping import Reason, Status
 
-_SHOWN_AS_ONE = 0.001  # a smaller probability may become 0 percent
+_SHOWN_AS_ONE = 0.1  # a smaller part may become 0
+HIGHEST_DRAW = 10_000  # so that the ranges give the probabilities to the four places that are shown
 
 
 class Coming(NamedTuple):
@@ -44,10 +45,17 @@ def allocate(export: Export, plan: Plan, before: tuple[int, ...] | None) -> Comi
     return Coming(plan, np.broadcast_to(allocation.shares[..., 0], (rows, arms)), status)
 
 
-def whole_percents(shares: Floats) -> Ints:
-    """Each row by largest remainders, so that it sums to 100. Arms that would get 0 come first."""
-    exact = (100 * shares).round(9)
-    percents = np.floor(exact)
-    priority = exact - percents + ((percents == 0) & (shares >= _SHOWN_AS_ONE))
+def whole_parts(shares: Floats, whole: int = 100) -> Ints:
+    """Each row by largest remainders, to sum to `whole`. Arms that would get 0 come first."""
+    exact = (whole * shares).round(9)
+    parts = np.floor(exact)
+    priority = exact - parts + ((parts == 0) & (exact >= _SHOWN_AS_ONE))
     rank = np.argsort(-priority.round(9), axis=1, kind="stable").argsort(axis=1)
-    return (percents + (rank < 100 - percents.sum(axis=1, keepdims=True))).astype(np.int64)
+    return (parts + (rank < whole - parts.sum(axis=1, keepdims=True))).astype(np.int64)
+
+
+def ranges(shares: Floats) -> tuple[Ints, Ints]:
+    """Each arm's first and last number from 1 to HIGHEST_DRAW. With no chance, first = last + 1."""
+    parts = whole_parts(shares, HIGHEST_DRAW)
+    last = parts.cumsum(axis=1)
+    return last - parts + 1, last

@@ -11,15 +11,14 @@ from bbandits.errors import Code, InputError
 from bbandits.io.column import Table
 from bbandits.io.levels import (
     Levels,
-    code_text,
     only_used,
     read_arms,
     read_batches,
     read_combinations,
 )
 from bbandits.io.names import find_name
-from bbandits.io.source import numbers
-from bbandits.io.stray_rows import refuse_stray_rows
+from bbandits.io.outcomes import Coding, Outcome, read_outcome
+from bbandits.io.people import People, response_id
 from bbandits.io.text_cells import ReadOnce
 from bbandits.live.platform.ids import hashed
 from bbandits.live.platform.log import Entry
@@ -27,6 +26,7 @@ from bbandits.live.strata import MOST_TARGETED, name_of
 from bbandits.model.cells import Cells
 from bbandits.model.design import MOST_CELLS
 from bbandits.policies.base import MOST_BATCHES
+from bbandits.text import plural
 
 _MOST_ARMS = 1000
 _NO_LEVELS = Levels("", np.zeros(0), [])
@@ -48,7 +48,7 @@ class Export:
     stratum: Ints
     arm: Ints
     reward: Floats
-    left_out: int = 0  # rows that have an outcome, but no arm or no batch
+    notes: Sequence[str] = ()  # on how it was read
     ids: Sequence[str] | None = None
 
     @classmethod
@@ -59,11 +59,17 @@ class Export:
 
     @classmethod
     def read(cls, table: Table, names: Sequence[str], strata: Sequence[str]) -> "Export":
+        return cls.of(
+            People(table, table), read_outcome(table, names[0], counts=True), names, strata
+        )
+
+    @classmethod
+    def of(
+        cls, people: People, outcome: Outcome, names: Sequence[str], strata: Sequence[str]
+    ) -> "Export":
         """`names` are those of the reward, the arm and the batch."""
-        table = ReadOnce(table)
-        refuse_stray_rows(table, names)
+        table, reward = people.cached, outcome.values
         own = [find_name(table.names, name) or name for name in (*names, *strata)]
-        reward = numbers(table, names[0])
         arms, arm = read_arms(table, names[1], _MOST_ARMS, ~np.isnan(reward))
         batches, batch = read_batches(table, names[2], MOST_BATCHES)
         if len(set(own)) < len(own):
@@ -83,12 +89,32 @@ class Export:
         groups = [name_of(values[at]) for at in used.tolist()]
         arrays = rows, batch, stratum, arm, reward[rows]
         named = arms, arms.names, batches.names, groups
-        return cls(table, own[0], own[3:], *named, *arrays, left_out)
+        ids = None if people.ids is None else people.ids[rows].tolist()
+        notes = [*people.notes, *outcome.notes]
+        if left_out:
+            count = plural(left_out, "row")
+            notes.append(f"Note: left out, with an outcome but no arm or no batch: {count}.")
+        return cls(table, own[0], own[3:], *named, *arrays, notes, ids)
 
     @classmethod
-    def as_logged(cls, table: Table, names: Sequence[str], entry: Entry) -> "Export":
-        """Read as that call read it."""
-        return cls.read(table, names, entry.strata_by)
+    def as_logged(
+        cls,
+        table: Table,
+        names: Sequence[str],
+        entry: Entry,
+        id: str | None = None,
+        stated: Coding = Coding(),  # noqa: B008
+    ) -> "Export":
+        """As that call read it, from a table with a row for each person.
+
+        `id` and `stated` are the analysis's own. The last batch may have brought new codes.
+        """
+        found = (find_name(table.names, name) for name in (entry.id, id) if name)
+        people = People(table, ReadOnce(table), next(filter(None, found), response_id(table)))
+        success = entry.success if entry.batches else entry.success or stated.success
+        coding = Coding((*entry.missing, *stated.missing, "none"), success)
+        outcome = read_outcome(people.cached, names[0], coding, counts=success is None)
+        return cls.of(people, outcome, names, entry.strata_by)
 
     @cached_property
     def hashes(self) -> Ints | None:
@@ -101,11 +127,9 @@ class Export:
         return reward
 
     def own_name(self, arm: str) -> str:
-        """A labelled arm may be named by its code."""
-        levels = self.levels
-        if arm in levels.names or levels.is_text:
-            return arm
-        return dict(zip(map(code_text, levels.codes), levels.names, strict=True)).get(arm, arm)
+        """A labelled arm may be named by its code, and 0.1 as 0.10."""
+        found = self.levels.find(arm)
+        return arm if found is None else self.levels.names[found]
 
     def with_arms(self, arms: Sequence[str]) -> "Export":
         """In this order, which must hold every arm that occurs."""

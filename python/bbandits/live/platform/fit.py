@@ -6,15 +6,19 @@ import numpy as np
 
 from bbandits.arrays import Floats, Ints
 from bbandits.errors import Code, InputError
-from bbandits.live.experiment import MOST_UNCONFIRMED
+from bbandits.live.checks import MOST_UNCONFIRMED
 from bbandits.live.platform.export import Export
 from bbandits.live.platform.log import NEW_LOG, Entry, Tally, latest
 from bbandits.live.rows import by_value
+from bbandits.text import plural
 
 _SINGLE_PRECISION = 1e-6
 _PERCENT = 0.01  # the platform may have been given the whole percents
 _TOO_UNLIKELY = 1e-6  # about the chance that the logged probabilities are doubted in vain
 _MOST_GROWTH = 1.5  # of a batch that had come to rest
+_TEST_SIZE = 0.25  # of the next batch; it only chooses between two messages
+_FEWEST_COPIED = 10  # fewer rows could double, cell by cell, by chance
+_STRAGGLERS = 0.25  # of a batch, who may have come between two exports that were then appended
 
 
 def misfit(cause: str) -> InputError:
@@ -57,11 +61,26 @@ def check_names(entries: Sequence[Entry], export: Export) -> None:
             f"batch {gone[0]} was in an earlier export, and is missing now. Export all the "
             "batches, or check that this is the right log"
         )
-    if count > last.plan.batch and not last.plan.stop:
+    is_beyond = count > last.plan.batch and not last.plan.stop
+    if last.batches and not gone:
+        comes_before = export.batches[0] != last.batches[0]
+    else:
+        comes_before = is_beyond and _looks_like_a_test(export)
+    if comes_before:
+        raise misfit(
+            f"batch {export.batches[0]} comes before the first that it knows. If its "
+            f"{plural(int(export.assigned[0].sum()), 'row')} only tested the survey, leave them out"
+        )
+    if is_beyond:
         raise misfit(
             f"it has no probabilities for batch {export.batches[last.plan.batch]}. If that batch "
             "went on with those of the batch before, give its rows that batch's value. " + NEW_LOG
         )
+
+
+def _looks_like_a_test(export: Export) -> bool:
+    first, second = export.assigned[:2].sum(axis=(1, 2))
+    return export.batches[0] == "0" or bool(first < _TEST_SIZE * second)
 
 
 def groups(export: Export, rows: Ints, own: Sequence[Tally]) -> Iterator[tuple[Tally, Ints]]:
@@ -86,14 +105,20 @@ def changed_outcomes(entries: Sequence[Entry], export: Export, remedy: str | Non
         )
         was_at_rest = entry is not entries[-1] or earlier[-1:] == [logged]
         now = int(np.count_nonzero(~np.isnan(export.reward[rows])))
+        if remedy and export.ids is None and (times := _copies(export, rows, own, span)):
+            raise misfit(
+                f"batch {name} had {logged:,} rows, and now has {len(rows):,}, which hold its "
+                f"logged outcomes {times} times over. Each export holds all the batches so far, so "
+                "use only the latest, and append none. If these are all different people, name "
+                "their variable in id()"
+            )
         if remedy and was_at_rest and now > _MOST_GROWTH * logged + MOST_UNCONFIRMED:
             raise misfit(
                 f"batch {name} had {logged:,} rows at two calls in a row, and now has "
                 f"{len(rows):,}. The log may be another study's. {remedy}"
             )
         for tally, group in groups(export, rows, own):
-            values = export.reward[group]
-            values = np.sort(values[~np.isnan(values)])
+            values = _known(export, group)
             cells += tally.outcomes > 0
             if fewest := _fewest_changes(tally, values, span):
                 changed, unlike = changed + fewest, unlike + 1
@@ -104,6 +129,26 @@ def changed_outcomes(entries: Sequence[Entry], export: Export, remedy: str | Non
             f"be another study's. {remedy}"
         )
     return changed
+
+
+def _copies(export: Export, rows: Ints, own: Sequence[Tally], span: float) -> int:
+    """How often a batch seems to be listed, or 0 if once. New people would not copy every cell."""
+    logged = sum(tally.assigned for tally in own)
+    times, rest = divmod(len(rows), logged)
+    if times < 2 or rest > _STRAGGLERS * logged or logged < _FEWEST_COPIED:
+        return 0
+    for tally, group in groups(export, rows, own):
+        copied = tally._replace(outcomes=times * tally.outcomes, total=times * tally.total)
+        if len(group) < times * tally.assigned or _fewest_changes(
+            copied, _known(export, group), span
+        ):
+            return 0
+    return times
+
+
+def _known(export: Export, rows: Ints) -> Floats:
+    values = export.reward[rows]
+    return np.sort(values[~np.isnan(values)])
 
 
 def _fewest_changes(tally: Tally, values: Floats, span: float) -> int:
@@ -128,6 +173,32 @@ def logged_shares(entry: Entry, export: Export) -> Floats:
     """The export's strata x its arms. An arm that was added later had no chance."""
     shares = np.array([entry.shares_of(name) for name in export.strata])
     return np.pad(shares, [(0, 0), (0, len(export.arms) - shares.shape[1])])
+
+
+def unlike_logged(export: Export, entries: Sequence[Entry], batch: int) -> str:
+    """Why a batch, counted from 1, cannot have had its logged probabilities; or ""."""
+    drawn = [x for x in entries if x.plan.batch <= batch and not x.plan.stop]
+    if not drawn or drawn[-1].plan.batch != batch:
+        return ""
+    unlike = unlike_shares(export, batch - 1, logged_shares(drawn[-1], export))
+    if not unlike:
+        return ""
+    splits = {f"batch {export.batches[x.plan.batch - 1]}": logged_shares(x, export) for x in drawn}
+    arms = len(export.arms)
+    splits = {"an even start": np.full((len(export.strata), arms), 1 / arms)} | splits
+    for name, shares in reversed(splits.items()):
+        if not unlike_shares(export, batch - 1, shares):
+            return f"{unlike}. The platform seems to have kept the split of {name}"
+    return f"{unlike}. Check that the platform uses these probabilities, and that this is its log"
+
+
+def check_shares(export: Export, entries: Sequence[Entry]) -> None:
+    """For the analysis, whose randomization test rests on the logged probabilities."""
+    for entry in entries:
+        if entry.plan.batch <= len(export.batches) and (
+            unlike := unlike_logged(export, entries, entry.plan.batch)
+        ):
+            raise misfit(f"{unlike}. Without log(), the analysis needs no probabilities")
 
 
 def unlike_shares(export: Export, batch: int, shares: Floats) -> str:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from bbandits.errors import Code, InputError
-from bbandits.io.files import Saved, drafts
+from bbandits.io.outcomes import Coding
 from bbandits.live.records import Plan, as_text, from_text
 
 VERSION = 2
@@ -51,8 +51,12 @@ class Entry:
     id: str | None = None
     success: str | None = None
     missing: Sequence[str] = ()
-    # For each batch in `news`, the packed hashes of the people whose outcomes are new to the log.
+    # For each batch, the packed hashes of the people whose outcomes are new to the log.
     known: Mapping[int, str] = field(default_factory=dict)
+
+    @property
+    def coding(self) -> Coding:
+        return Coding(tuple(self.missing), self.success)
 
     @property
     def version(self) -> int:
@@ -130,10 +134,6 @@ def _first_batch(line: str, path: Path) -> int:
     return first
 
 
-def write_log(path: Path, entries: Sequence[Entry], keep_earlier: bool) -> Saved:
+def log_text(entries: Sequence[Entry]) -> str:
     heading = {_HEADING: max(x.version for x in entries), "first_batch": entries[0].plan.batch}
-    lines = [json.dumps(heading), *(entry.as_line() for entry in entries)]
-    backups: dict[Path, Path | None] = {path: None} if keep_earlier else {}
-    with drafts([path], backups) as (draft,):
-        draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
-    return Saved(path, backups.get(path))
+    return "\n".join([json.dumps(heading), *(entry.as_line() for entry in entries)]) + "\n"

@@ -12,7 +12,7 @@ import numpy as np
 from bbandits.arrays import Bools, Floats, Ints
 from bbandits.live.platform.export import Export
 from bbandits.live.platform.fit import groups
-from bbandits.live.platform.ids import unpacked
+from bbandits.live.platform.ids import packed, unpacked
 from bbandits.live.platform.log import Entry, Tally
 from bbandits.live.rows import by_value
 
@@ -22,6 +22,16 @@ UNSETTLED = (
 )
 _Cell = tuple[Tally, Ints]  # with the rows whose outcomes the call may have known
 _HALVINGS, _SWAPS = 30, 3
+
+
+def newly_known(export: Export, past: Sequence[Entry]) -> dict[int, str]:
+    """For each batch, the people whose outcomes are in, and whom the log does not name yet."""
+    if export.hashes is None:
+        return {}
+    named = unpacked(text for entry in past for text in entry.known.values())
+    rows = np.flatnonzero(~np.isnan(export.reward) & ~np.isin(export.hashes, named))
+    by_batch = by_value(export.batch[rows] + 1)
+    return {batch: packed(export.hashes[rows[own]]) for batch, own in by_batch.items()}
 
 
 def first_known(export: Export, entries: Sequence[Entry]) -> Ints | None:

@@ -1,12 +1,14 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import sfi
 
 from bbandits.commands.update import update
-from bbandits.commands.update.files import FileOptions, Files, Stamp
+from bbandits.commands.update.files import FileOptions, Files
 from bbandits.commands.update.result import LiveResult
 from bbandits.errors import Code, InputError
 from bbandits.io.column import Column
+from bbandits.live.field import EVERY_COLUMN
+from bbandits.live.stamps import Stamp
 from bbandits.progress import tracking
 from bbandits.stata import dataset, estimates
 from bbandits.stata.arguments import call, file_named, local, unquoted
@@ -20,7 +22,7 @@ def main() -> None:
     run(update, "bbandits_update", reward=reward, arm=arm, batch=batch, outcomes=outcomes)
 
 
-def _workbook() -> FileOptions:
+def _workbook(variables: Sequence[str]) -> FileOptions:
     """Read excel(path[, replace all]) and keep(). The path may be quoted, and hold commas."""
     name, comma, last = local("excel").rpartition(",")
     words = last.split()
@@ -31,12 +33,15 @@ def _workbook() -> FileOptions:
         name, words = local("excel"), []
     path = file_named(unquoted(name.strip())) if name else None
     flags = {"replace": "replace" in words, "excel_all": "all" in words}
-    return FileOptions.parsed({"excel": path, "keep": local("keep") or None, **flags})
+    keep = local("keep")
+    if keep and set(keep.split()).issuperset(variables):  # as `syntax` writes out _all
+        keep = EVERY_COLUMN
+    return FileOptions.parsed({"excel": path, "keep": keep or None, **flags})
 
 
 def run(function: Callable[..., LiveResult], command: str, **supplied: object) -> None:
     table = dataset.StataTable()
-    files = Files.checked(_workbook(), Stamp(), None, own=False)
+    files = Files.checked(_workbook(table.names), Stamp(), None, own=False)
     # The workbook is written here, and not by the command, once the data have been stored.
     unused = dict.fromkeys(["excel", "excel_all", "keep", "replace", "saving"])
     result = call(function, data=table, **unused, **supplied)
