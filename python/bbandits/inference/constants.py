@@ -34,3 +34,38 @@ ANYTIME_UNPLANNED_BATCHES = 5
 # The variance of a 0/1 outcome that turns rho into a prior for the log odds ratio. The same 7%
 # holds for rates from .013 to .987.
 ANYTIME_TYPICAL_VARIANCE = 0.05
+
+# The statistic of the randomization test. With two arms, none of these can change the level under
+# the sharp null. Check: randomization_corrections.py, which takes each out in turn.
+
+# Borrowing between batches falls off once a linear trend in their means has this z.
+TREND_Z = 2.0
+# The pooled variance counts half as a floor once the arms' variances differ by this z. A lower one
+# costs power on skewed outcomes, and a higher one where an arm's spread is far below the other's.
+UNEQUAL_SPREADS_Z = 4.0
+# An arm's variance rises with its mean to this power. It is 1 if more people give, and 2 if all
+# give more. At 1, rare large gifts against common small ones still reject 11% of true nulls.
+VARIANCE_POWER = 1.25
+# The most by which a mean is taken to rise, since an arm's own may lie at the lowest outcome.
+LARGEST_MEAN_RATIO = 4.0
+
+# The draws of the randomization test. Check: the level and the coverage in test_randomization.py.
+
+# A p-value of .05 then has a Monte Carlo error of .005.
+DEFAULT_DRAWS = 1999
+# The draws end early once so many have reached the statistic (Besag and Clifford 1991), which
+# gives a p-value an error of at most a tenth of itself, as DEFAULT_DRAWS does at .05.
+ENOUGH_AS_LARGE = 100
+# For the estimate, and for each limit at the 95% level. They place a limit to within 3%.
+DRAWS_FOR_A_LIMIT = 999
+# The first draws for the limits are made where the statistic has this size. It is a little above
+# 1.96, since an adaptive design spreads the draws. It changes only how many rounds are needed.
+FIRST_LIMIT_Z = 2.1
+# Standard errors between a limit and the nearest null that has draws, beyond which it gets its own.
+SETTLED_LIMIT = 0.4
+# Larger experiments are permuted in at least so many bundles of units. The test stays exact, and
+# the bundles add an error of 1/sqrt(2 x 10,000) to z, a third of that of DEFAULT_DRAWS.
+FEWEST_BUNDLES = 10_000
+# In a study of power, the most draws for one experiment, and the chance of so few or so many
+# extreme draws below which a p-value is taken to lie clear of the level.
+POWER_DRAWS, POWER_DOUBT = 999, 0.02
