@@ -11,6 +11,7 @@ from bbandits.io.levels import read_arms
 from bbandits.io.outcomes import read_outcome, read_outcomes
 from bbandits.io.overlay import Overlay
 from bbandits.io.source import as_table
+from bbandits.io.variables import read_variables
 
 NAN = np.nan
 QUALTRICS = {"ResponseId": ["R_a", "R_b", "R_c"]}
@@ -236,3 +237,17 @@ def test_success_applies_to_the_outcomes_that_it_fits():
 def test_an_arm_is_found_by_its_number_however_it_is_spelt(arms):
     levels, _ = read_arms(as_table({"arm": arms}), "arm")
     assert [levels.find(x) for x in ("0.10", ".2", "0.3", "1")] == [0, 1, None, None]
+
+
+def test_a_covariate_is_numbers_unless_it_holds_words_or_is_marked():
+    columns = {"Age": ["31", "NA", "4"], "zone": [7, 9, NAN], "Home Town": ["b", " a", "NA"]}
+    columns["size"] = pd.Categorical(["low", "high", None], ["low", "high"])
+    found = read_variables(as_table(columns), ["age i.zone size", "Home Town"])
+    np.testing.assert_array_equal(found.pop("Age"), [31, NAN, 4])
+    assert {name: x.tolist() for name, x in found.items()} == {
+        "zone": ["7", "9", ""],
+        "size": ["low", "high", ""],
+        "Home Town": ["b", "a", ""],
+    }
+    with pytest.raises(InputError, match=r'row 31 holds "old".*i\.age'):
+        read_variables(as_table({"age": [*map(str, range(30)), "old"]}), ["age"])
