@@ -181,6 +181,15 @@ def test_a_pilot_is_read_as_the_analysis_reads_its_data():
     assert "Means 0.25 0.75, Bernoulli" in report and "from 8 values" in report
 
 
+def test_a_control_may_stand_outside_the_factors():
+    options = {"factors": [2, 2], "policy": "uniform", "batch": 2, "size": 250, "n": 4000}
+    result = power([5, 0, 0, 0.25, 0.25], **options)
+    expected = TTestIndPower().power(0.25, 200, 0.05)
+    assert result["power_effect1"] == pytest.approx(expected, abs=0.03)
+    assert result["power_effect2"] == pytest.approx(0.05, abs=0.015)
+    assert power([5, 0, 0, 0.25, 0.25], arm=2, **options)["power"] == result["power_effect2"]
+
+
 def test_the_report_says_what_the_policy_is_assumed_to_learn_from():
     assert "learns from the outcome that is tested" in power([0, 1], n=20).report()
     assert "learns from" not in power([0, 1], policy="uniform", n=20).report()
