@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import bbandits
+from bbandits.analysis.questions.comparisons import Comparisons
 
 
 def frame(reward, arm, batch):
@@ -22,7 +23,11 @@ def simulated(*means, **options):
 
 
 def bols(data, **options):
-    return bbandits.analyze(data, **options).findings.baseline.inference
+    return bbandits.analyze(data, **options).answer(Comparisons).baseline.inference
+
+
+def experiment(data, **options):
+    return bbandits.analyze(data, method="ols", **options).answers[0].experiment
 
 
 def said(result):

@@ -11,14 +11,11 @@ from pytest import approx
 from scipy import stats
 
 import bbandits
-from analyze.helpers import frame, refusal, said, simulated
+from analyze.helpers import experiment, frame, refusal, said, simulated
 from analyze_live import CHANGING, CLUSTERS, FIELDS, SAE, Field
-from bbandits.analysis.logged import LoggedDesign
-from bbandits.analysis.rows import read_rows
 from bbandits.engine.replay import observed_shares
 from bbandits.engine.workers import Workers
 from bbandits.inference.randomization import joint_test
-from bbandits.io.source import as_table
 
 BOTH = {"aipw": True, "rerandomize": 99, "seed": 1}
 
@@ -76,18 +73,17 @@ def greedy_clusters():
 )
 def test_given_the_observed_arms_the_design_meets_the_logged_probabilities(source):
     data = source() if callable(source) else table(source)
-    found = logged(data.sample(frac=1, random_state=1))
-    met = observed_shares(found.design, found.record)[:, 0, :, 0]
+    met = observed_shares(*replayed(data.sample(frac=1, random_state=1)))[:, 0, :, 0]
     assert_allclose(met, data.groupby("batch").first().filter(like="p_arm"), atol=1e-9)
 
 
-def logged(data):
-    return LoggedDesign(read_rows(as_table(data), ("reward", "chosen_arm", "batch"), None, 99, 99))
+def replayed(data):
+    found = experiment(data)
+    return found.mechanism.design, found.record(found.mechanism)
 
 
 def joint(data, draws):
-    found = logged(data)
-    return joint_test(found.design, found.record, draws, 1, Workers())
+    return joint_test(*replayed(data), draws, 1, Workers())
 
 
 def test_draws_are_like_experiments_run_again_through_the_commands():

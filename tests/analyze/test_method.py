@@ -10,7 +10,7 @@ from scipy import stats
 import bbandits
 from analyze.helpers import frame, refusal, said, simulated
 from bbandits import progress
-from bbandits.analysis.randomized import default_draws
+from bbandits.analysis.draws import default_draws
 
 DESIGN = {"thompson": True, "rerandomize": 199, "seed": 1}
 

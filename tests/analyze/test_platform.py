@@ -6,20 +6,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bbandits
-from analyze.helpers import refusal, said
-from bbandits.analysis.platform import PlatformDesign
-from bbandits.analysis.rows import read_rows
+from analyze.helpers import experiment, refusal, said
 from bbandits.engine.replay import observed_shares
-from bbandits.io.source import as_table
 from live_level import TARGETED, Survey
 
 DRAWS = {"rerandomize": 39, "seed": 1}
-
-
-def mechanism(data, log):
-    table = as_table(data)
-    rows = read_rows(table, ["reward", "chosen_arm", "batch"], None, 100, 100)
-    return PlatformDesign(rows, log)
 
 
 @pytest.fixture
@@ -33,22 +24,27 @@ def log(tmp_path):
         (Survey(late=0.5, added_at=3), 1e-9),
         (Survey(late=0.5, added_at=4, options=TARGETED | {"minimize": True, "decay": 0.9}), 1e-9),
         (Survey(late=0.5, arms=4, options={"inferiority": 0.1, "control": 0.2}), 1e-9),
-        (Survey(late=0.5, amounts=True), 0.03),
         (Survey(amounts=True, options=TARGETED), 1e-6),
     ],
 )
 def test_running_the_log_again_gives_its_probabilities(survey, error, log):
     data = survey.run(3, log).sample(frac=1, random_state=1)
-    logged = mechanism(data, log)
-    shares = logged.shares().reshape(survey.batches, -1, logged.setup.arms)
-    again = observed_shares(logged.design, logged.record)[..., logged.arms, 0]
+    logged = experiment(data, log=log)
+    shares = logged.shares
+    again = observed_shares(*logged.replay(logged.mechanism))[..., logged.mechanism.arms, 0]
     assert_allclose(again, shares, atol=error)
-    assert np.ptp(shares) > 0.4 and logged.why_not_replayable() == ""
+    assert np.ptp(shares) > 0.4 and not logged.obstacle
+
+
+def test_late_amounts_without_ids_get_bols_and_the_reason(log):
+    result = bbandits.analyze(Survey(late=0.5, amounts=True).run(3, log), log=log)
+    assert result.method == "bols" and "id()" in result.reason
 
 
 def test_outcomes_that_were_late_are_late_in_the_draws(log):
     data = Survey(late=0.6).run(3, log)
-    versions = mechanism(data, log).record.batches[0].versions
+    logged = experiment(data, log=log)
+    versions = logged.replay(logged.mechanism)[1].batches[0].versions
     known = [cells.count.sum() for cells in versions]
     assert known == sorted(set(known)) and known[0] < 110 and known[-1] == 150
     assert versions[0].pooled().pooled().mean > 1.2 * versions[-1].pooled().pooled().mean

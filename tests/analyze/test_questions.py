@@ -100,7 +100,7 @@ def test_a_clear_winner_keeps_its_interval_and_a_close_one_loses_its_luck(data):
     close = bbandits.analyze(simulated(*[1] * 8, policy="uniform", size=160))
     position, estimate, *_ = close["winner"][0]
     assert position == 1 + close["means"][1:, 0].argmax() and close["may_be_best"].sum() > 5
-    assert estimate < close["table"][:, 0].max() - 0.01
+    assert np.isnan(estimate) and "too narrow" in " ".join(str(close).split())
     assert "winner" not in bbandits.analyze(simulated(1, 2)).stored()
 
 

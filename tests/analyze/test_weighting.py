@@ -155,7 +155,7 @@ def test_a_model_that_fits_only_the_leader_does_not_inflate_z():
     experiment = Experiment([0, 0], "greedy", "normal", (100,) * 10, covariate=opposite)
     experiments = (experiment.run(rng) for _ in range(400))
     results = (bbandits.analyze(data, **ADJUSTED) for data in experiments)
-    assert np.std([result.findings.stationary_aipw.z[0] for result in results]) < 1.05
+    assert np.std([result["aipw"][0, 2] for result in results]) < 1.05
 
 
 def test_a_vanishing_probability_leaves_a_cautious_test():

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from bbandits.analysis.sample import Sample
 from bbandits.arrays import Bools, Floats, ratio
 from bbandits.errors import InputError
 from bbandits.inference.aipw import StationaryAIPW
@@ -18,6 +17,7 @@ from bbandits.inference.procedures import Fitted, Procedure, guarded
 from bbandits.inference.terms import Terms
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.history import History
+from bbandits.model.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from bbandits.analysis.sample import Sample
 from bbandits.arrays import Floats
 from bbandits.errors import Code, InputError
+from bbandits.model.sample import Sample
 from bbandits.progress import checkpoint
 
 _FEWEST_UNITS = 20

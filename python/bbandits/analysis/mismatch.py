@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy import special
 
-from bbandits.analysis.sample import Sample
 from bbandits.arrays import Bools, Floats
+from bbandits.model.sample import Sample
 
 TOO_UNLIKELY = 1e-6  # about the chance that true probabilities are refused
 # Other software samples the probabilities that we compute, and so misses a balanced count by a

@@ -3,17 +3,18 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from bbandits.analysis.columns import numbers_of
 from bbandits.analysis.mismatch import TOO_UNLIKELY, unlike_draws, unlike_lagging
-from bbandits.analysis.rows import Rows
-from bbandits.analysis.sample import Sample, Strata
 from bbandits.arrays import Bools, Floats, Ints, ratio
 from bbandits.errors import Code, InputError
 from bbandits.io.levels import Levels
 from bbandits.io.names import bare_name, split_names
+from bbandits.model.probabilities import Probabilities
+from bbandits.model.sample import Sample, Strata
+from bbandits.model.units import Units
 
 _ROUNDING = 0.0051  # probabilities are often logged to two decimals
 _DECIMALS = 6  # to which those of two units must agree; Stata's floats hold about seven
@@ -21,33 +22,15 @@ _DECIMALS = 6  # to which those of two units must agree; Stata's floats hold abo
 _MOST_UNITS, _FEWEST_IN_A_GROUP = 0.9, 10
 
 
-@dataclass(frozen=True, eq=False)
-class Probabilities:
-    received: Floats  # each unit's, of the arm that it got
-    by_batch: Floats  # batches x arms: the harmonic mean over the batch's units
-    vary: bool = False  # whether they differ between the units of a batch
-    groups: Strata | None = None  # within which they do not, if there are such
-
-    @classmethod
-    def from_shares(cls, sample: Sample, shares: Floats) -> "Probabilities":
-        """`shares` is batches x strata x arms, and may end before the batches that are pending."""
-        pending = np.ones((len(sample.batches) - len(shares), *shares.shape[1:]))
-        shares = np.broadcast_to(np.concatenate([shares, pending]), sample.shape)
-        units = sample.history.units
-        inverses = (units / np.maximum(shares, 1e-300).clip(1e-200)).sum(axis=1)
-        by_batch = np.nan_to_num(ratio(units.sum(axis=1), inverses))
-        return cls(shares.ravel()[sample.place], np.where(by_batch > 1e-100, by_batch, 0.0))
-
-
-def logged_probabilities(rows: Rows, sample: Sample, names: Sequence[str]) -> Probabilities:
+def logged_probabilities(units: Units, sample: Sample, names: Sequence[str]) -> Probabilities:
     """From a column for each arm, or from one that holds the received arm's."""
-    names, arms = split_names(rows.table.names, names), len(sample.arms)
+    names, arms = split_names(units.table.names, names), len(sample.arms)
     if len(names) not in (1, arms):
         raise InputError(
             f"probabilities() takes one variable for each of the {arms} arms, or one that holds "
             f"the probability of the arm received; not {len(names)}"
         )
-    reader = _Reader(rows, sample)
+    reader = _Reader(units, sample)
     if len(names) == arms:
         names = in_order_of_arms(names, sample.arms)
         pairs = ", ".join(map(" for arm ".join, zip(names, sample.arms.names, strict=True)))
@@ -97,12 +80,12 @@ def _in_common(texts: Sequence[str]) -> int:
 class _Reader:
     """A unit whose outcome is unknown may lack its probabilities too. It then has NaN."""
 
-    def __init__(self, rows: Rows, sample: Sample) -> None:
-        self.rows, self.sample, self.used = rows, sample, ~np.isnan(sample.outcome)
+    def __init__(self, units: Units, sample: Sample) -> None:
+        self.units, self.sample, self.used = units, sample, ~np.isnan(sample.outcome)
         self.room = min(_ROUNDING * len(sample.arms), 0.05)  # by which their sum may miss 1
 
     def column(self, name: str) -> Floats:
-        values = self.rows.numbers(name)
+        values = numbers_of(self.units, name)
         inside = (values >= 0) & (values <= 1)
         self._refuse(~inside, values, f"must be from 0 to 1 in {name}")
         return np.where(inside, values, np.nan)
@@ -111,10 +94,9 @@ class _Reader:
         if (wrong := wrong & self.used).any():
             unit = int(wrong.argmax())
             found = "a missing value" if np.isnan(values[unit]) else f"{values[unit]:.6g}"
-            raise InputError(
-                f"probabilities() {rule}, but row {self.rows.row_number(unit)} has {found}",
-                Code.BAD_DATA,
-            )
+            units = self.units
+            (row,) = units.table.row_numbers(units.heads(units.positions)[[unit]])
+            raise InputError(f"probabilities() {rule}, but row {row} has {found}", Code.BAD_DATA)
 
     def _received(self, values: Floats) -> Floats:
         self._refuse(values < 1e-12, values, "must be above 0 for the arm that a unit received")

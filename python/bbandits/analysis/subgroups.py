@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from bbandits.analysis.questions import Question
-from bbandits.analysis.rows import Rows
-from bbandits.analysis.sample import Sample, Strata
+from bbandits.analysis.columns import groups_of
+from bbandits.analysis.families import Family
 from bbandits.arrays import Ints, ratio
 from bbandits.errors import Code, InputError
 from bbandits.inference.subgroups import in_subgroups
+from bbandits.model.sample import Sample, Strata
+from bbandits.model.units import Units
 
 MOST_SUBGROUPS = 100
 _LEVEL = 0.001  # at which the subgroups are taken to have had probabilities of their own
@@ -25,8 +26,8 @@ class Subgroups:
     were_assigned_apart: bool
 
     @classmethod
-    def read(cls, rows: Rows, sample: Sample, column: str) -> "Subgroups":
-        groups = rows.groups("over()", [column])
+    def read(cls, units: Units, sample: Sample, column: str) -> "Subgroups":
+        groups = groups_of(units, "over()", [column])
         names = [name for name in groups.names if name]
         if not 2 <= len(names) <= MOST_SUBGROUPS:
             raise InputError(
@@ -42,14 +43,14 @@ class Subgroups:
         divided = replace(divided, by_stratum=True) if apart else divided
         return cls(column, names, divided, np.where(own < len(names), own, -1), apart)
 
-    def divide(self, question: Question) -> Question:
+    def divide(self, family: Family) -> Family:
         identifiers = [
             f"{name}_g{group + 1}"
             for group in range(len(self.names))
-            for name in question.identifiers
+            for name in family.identifiers
         ]
-        return question.divided(
-            in_subgroups(question.contrasts, self.of_strata),
+        return family.divided(
+            in_subgroups(family.contrasts, self.of_strata),
             identifiers,
             [f"{self.column} = {name}" for name in self.names],
         )

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from bbandits.analysis.probabilities import Probabilities
-from bbandits.analysis.sample import Sample
 from bbandits.arrays import Floats, ratio
 from bbandits.model.cells import Cells
 from bbandits.model.history import History
+from bbandits.model.probabilities import Probabilities
+from bbandits.model.sample import Sample
 
 _UNITS_OF_AN_ARM = 50  # in a period, on average
 

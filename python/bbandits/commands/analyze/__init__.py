@@ -9,10 +9,13 @@ from bbandits.result import Result
 def analyze(options: AnalyzeOptions) -> Result:
     """Compare the arms of a batched bandit experiment, with tests that hold their level."""
     # Imported here: they bring in scipy, which `bbandits --help` would wait for in vain.
-    from bbandits.commands.analyze.figures import Plots
+    from bbandits.analysis.inquiry import Inquiry
+    from bbandits.analysis.methods import choose_method
+    from bbandits.analysis.questions import answers
+    from bbandits.commands.analyze.experiment import read_experiment
+    from bbandits.commands.analyze.reference import reference_arm
     from bbandits.commands.analyze.result import Analysis
-    from bbandits.commands.analyze.steps import Steps, read
 
-    rows = read(options)
-    steps, plots = Steps(rows, options), Plots.of(rows, options)
-    return Analysis(steps.findings(), plots)
+    experiment = read_experiment(options)
+    inquiry = Inquiry(experiment, options, reference_arm(experiment.sample, options))
+    return Analysis(answers(choose_method(inquiry)))

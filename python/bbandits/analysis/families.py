@@ -1,4 +1,4 @@
-"""The contrasts that a paper asks about, with their names."""
+"""The families of contrasts that a paper asks about, with their names."""
 
 import re
 from collections.abc import Sequence
@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bbandits.analysis.rows import Rows
 from bbandits.arrays import Floats
 from bbandits.errors import InputError
 from bbandits.inference.factors import Factorial, arm_levels
 from bbandits.io.levels import Levels, code_text, only_used, read_groups
 from bbandits.io.names import split_names
 from bbandits.model.contrasts import Contrasts
+from bbandits.model.units import Units
 from bbandits.result import numbered
 
 MOST_CONTRASTS = 2500  # their covariance is stored
@@ -21,7 +21,7 @@ _IDENTIFIER = re.compile(r"[A-Za-z]\w{0,31}", re.ASCII)
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class Family:
     """With subgroups, the contrasts run through `names` once for each of them."""
 
     contrasts: Contrasts
@@ -29,6 +29,7 @@ class Question:
     identifiers: Sequence[str]  # of all the contrasts, for Stata's matrices
     heading: str  # what each is
     estimand: str
+    title: str  # of their table
     reference: int | None = None  # where each arm is compared with that one
     is_factorial: bool = False
     subgroups: Sequence[str] = ()
@@ -42,7 +43,7 @@ class Question:
 
     def divided(
         self, contrasts: Contrasts, identifiers: list[str], subgroups: Sequence[str]
-    ) -> "Question":
+    ) -> "Family":
         identifiers = _identifiers(identifiers, "row")
         return replace(self, contrasts=contrasts, identifiers=identifiers, subgroups=subgroups)
 
@@ -61,36 +62,44 @@ def arm_identifiers(arms: Levels) -> list[str]:
     return numbered("position", len(codes))
 
 
+def coded_names(arms: Levels) -> list[str]:
+    """With their codes, by which e(b) names them."""
+    pairs = zip(map(code_text, arms.codes), arms.labels, strict=True)
+    return [f"{code} ({label})" if label else code for code, label in pairs]
+
+
 def _identifiers(wanted: list[str], stem: str) -> list[str]:
     fits = len(set(wanted)) == len(wanted) and all(map(_IDENTIFIER.fullmatch, wanted))
     return wanted if fits else numbered(stem, len(wanted), 1)
 
 
-def against_reference(arms: Levels, reference: int) -> Question:
+def against_reference(arms: Levels, reference: int) -> Family:
     contrasts, names, identifiers = (
         Contrasts.against(reference, len(arms)),
         arms.names,
         arm_identifiers(arms),
     )
     del names[reference], identifiers[reference]
-    return Question(
-        contrasts, names, identifiers, "Arm", "Difference from the reference", reference
+    title = f"Differences from arm {coded_names(arms)[reference]}"
+    return Family(
+        contrasts, names, identifiers, "Arm", "Difference from the reference", title, reference
     )
 
 
-def all_pairs(arms: Levels) -> Question:
+def all_pairs(arms: Levels) -> Family:
     contrasts, names, own = Contrasts.all_pairs(len(arms)), arms.names, arm_identifiers(arms)
     pairs = contrasts.arms.T.tolist()
-    return Question(
+    return Family(
         contrasts,
         [f"{names[first]} vs {names[second]}" for first, second in pairs],
         _identifiers([f"{own[first]}_vs_{own[second]}" for first, second in pairs], "pair"),
         "Pair",
         "Difference between the arms",
+        "Differences between all arms",
     )
 
 
-def weighted_sums(arms: Levels, typed: Sequence[Sequence[float]]) -> Question:
+def weighted_sums(arms: Levels, typed: Sequence[Sequence[float]]) -> Family:
     weights = np.array(typed, float)
     if weights.shape[1] != len(arms):
         shown = ", ".join(arms.names[:20]) + (", ..." if len(arms) > 20 else "")
@@ -112,7 +121,8 @@ def weighted_sums(arms: Levels, typed: Sequence[Sequence[float]]) -> Question:
     total = np.where(more_plus, minus, plus)
     weights *= np.where(weights > 0, (total / plus)[:, None], (total / minus)[:, None])
     identifiers = numbered("contrast", len(weights), 1)
-    return Question(Contrasts.from_matrix(weights), names, identifiers, "Contrast", "Contrast")
+    title = "Contrasts of the arms' means"
+    return Family(Contrasts.from_matrix(weights), names, identifiers, "Contrast", "Contrast", title)
 
 
 def _spelled(weights: Floats, arms: Levels) -> str:
@@ -125,16 +135,16 @@ def _spelled(weights: Floats, arms: Levels) -> str:
     return " ".join(terms).removeprefix("+ ")
 
 
-def factor_effects(rows: Rows, names: Sequence[str], interactions: bool) -> Question:
-    arms, factors, columns = rows.sample.arms, {}, []
-    for name in split_names(rows.table.names, names):
-        levels, level = read_groups(rows.table, name)
-        level = level[rows.placed]
+def factor_effects(units: Units, names: Sequence[str], interactions: bool) -> Family:
+    arms, factors, columns = units.arms, {}, []
+    for name in split_names(units.table.names, names):
+        levels, level = read_groups(units.table, name)
+        level = level[units.rows]
         levels, level[level >= 0] = only_used(levels, level[level >= 0])
         if levels.column in factors:
             raise InputError(f"factors() names {levels.column} twice")
         factors[levels.column] = levels
-        arm = rows.cell % len(arms)
+        arm = units.cell % len(arms)
         columns.append(arm_levels(levels.column, level, arm, levels.names, arms.names))
     labels = {name: levels.names for name, levels in factors.items()}
     factorial = Factorial.of(labels, np.column_stack(columns), arms.names, interactions)
@@ -144,11 +154,12 @@ def factor_effects(rows: Rows, names: Sequence[str], interactions: bool) -> Ques
         return f"{factor}_{code_text(code)}"
 
     identifiers = ["_X_".join(map(identifier, x.factors, x.levels)) for x in factorial.effects]
-    return Question(
+    return Family(
         factorial.contrasts,
         [effect.name for effect in factorial.effects],
         _identifiers(identifiers, "effect"),
         "Effect",
         "Effect of the factor",
+        "Effects of the factors",
         is_factorial=True,
     )

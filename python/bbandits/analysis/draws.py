@@ -8,8 +8,6 @@ import numpy as np
 from scipy import special
 
 from bbandits.analysis.comparison import Comparison
-from bbandits.analysis.mechanism import Mechanism, so_far
-from bbandits.analysis.sample import Sample
 from bbandits.engine.workers import Workers
 from bbandits.inference.estimate import p_value
 from bbandits.inference.inversion import Inference
@@ -18,9 +16,10 @@ from bbandits.inference.randomization_intervals import contrast_tests
 from bbandits.inference.sequential import Looks, repeated_z
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.design import Design
+from bbandits.model.experiment import Experiment, Mechanism
 from bbandits.model.record import Record
+from bbandits.model.sample import Sample
 
-DEFAULT_SEED = 1
 # So many draws should lie beyond the smallest p-value that must be able to pass. With fewer, the
 # luck of the draws would cost power.
 _DRAWS_IN_THE_TAIL = 10
@@ -37,17 +36,21 @@ def default_draws(tests: int, level: float) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Randomization:
+class Draws:
+    experiment: Experiment
     mechanism: Mechanism
-    sample: Sample
     draws: int
     seed: int
     workers: Workers
     stationary: bool = False
 
+    @property
+    def sample(self) -> Sample:
+        return self.experiment.sample
+
     @cached_property
-    def _experiment(self) -> tuple[Design, Record]:
-        return so_far(self.mechanism, self.sample)
+    def _replay(self) -> tuple[Design, Record]:
+        return self.experiment.replay(self.mechanism)
 
     def is_long(self, pairs: int) -> bool:
         """Whether the tests of so many pairs, with their intervals, may take a minute."""
@@ -68,7 +71,7 @@ class Randomization:
         tested = varies & np.isfinite(ols.estimate) & ~comparison.withheld
         found = np.full((len(Inference._fields), len(tested)), np.nan)
         if tested.any():
-            own, (design, record) = comparison.contrasts[tested], self._experiment
+            own, (design, record) = comparison.contrasts[tested], self._replay
             pairs = Contrasts(self.mechanism.arms[own.arms], own.weights)
             settings = comparison.null, comparison.level, self.draws, self.seed, self.workers
             found[:, tested] = contrast_tests(design, record, pairs, *settings, self.stationary)
@@ -80,7 +83,7 @@ class Randomization:
 
     def joint(self, interim: Looks | None) -> tuple[float, float]:
         """The p-value of the test that no arm changes any outcome, and its statistic's root."""
-        test = joint_test(*self._experiment, self.draws, self.seed, self.workers)
+        test = joint_test(*self._replay, self.draws, self.seed, self.workers)
         p = np.array(test.p)
         if interim is not None:
             elapsed = self.sample.batches_seen / interim.planned

@@ -1,4 +1,4 @@
-"""An experiment's randomization units and their cells: all that the tests know of the data."""
+"""An analysed outcome, for each randomization unit and in cells: all that a test knows of it."""
 
 import math
 from collections.abc import Sequence
@@ -43,6 +43,7 @@ class Strata(NamedTuple):
 class Sample:
     """The arrays hold every unit that was assigned, whether or not its outcome is known."""
 
+    name: str  # the outcome's
     arms: Levels
     batches: Levels
     cell: Ints  # batch x the number of arms + arm
@@ -52,31 +53,16 @@ class Sample:
     strata: Strata | None = None
     by_stratum: bool = False  # whether the strata may have had probabilities of their own
 
-    @classmethod
-    def of(
-        cls,
-        arms: Levels,
-        batches: Levels,
-        cell: Ints,
-        reward: Floats,
-        weight: Floats | None = None,
-        may_be_binary: bool = True,
-    ) -> "Sample":
-        unknown = np.isnan(reward)
-        if unknown.all():
-            raise InputError("no observations: every reward is missing", Code.NO_OBSERVATIONS)
-        scale = Scale.of(reward[~unknown] if unknown.any() else reward, may_be_binary)
-        return cls(arms, batches, cell, scale.outcomes(reward), scale, weight)
-
     def __post_init__(self) -> None:
         if math.prod(self.shape) > MOST_CELLS:
             factors = "batches times strata" if self.strata else "batches"
             raise InputError(f"{factors} times arms must be at most {MOST_CELLS:,}", Code.BAD_DATA)
 
     def stratified(self, strata: Strata | None, by_stratum: bool) -> "Sample":
-        if strata is None and self.strata is None:
-            return self
-        return replace(self, strata=strata, by_stratum=by_stratum and strata is not None)
+        by_stratum = by_stratum and strata is not None
+        if strata is self.strata and by_stratum == self.by_stratum:
+            return self  # with the cells that it has made
+        return replace(self, strata=strata, by_stratum=by_stratum)
 
     @property
     def shape(self) -> tuple[int, int, int]:

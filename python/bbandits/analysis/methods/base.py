@@ -1,0 +1,177 @@
+"""A method says when it applies, tests contrasts, and describes itself in a sentence."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+from bbandits.analysis.comparison import Comparison
+from bbandits.analysis.draws import Draws, default_draws
+from bbandits.analysis.inquiry import Inquiry
+from bbandits.arrays import Floats
+from bbandits.engine.workers import Workers
+from bbandits.figures.spec import Figure
+from bbandits.inference.inversion import Inference
+from bbandits.inference.joint import joint_p
+from bbandits.inference.multiplicity import adjusted
+from bbandits.inference.sequential import OBRIEN_FLEMING, POCOCK
+from bbandits.text import plural
+
+STATE_THE_DESIGN = (
+    "the design that assigned the units: name it with greedy, thompson or policy(), and give its "
+    "settings"
+)
+BOLS_TITLE, AIPW_TITLE = "batched OLS (BOLS)", "adaptively weighted AIPW"
+RANDOMIZATION_TITLE = "the randomization test"
+
+
+class Joint(NamedTuple):
+    """The test that all arms are equal."""
+
+    p: float
+    title: str  # of the method that made it
+
+
+class SharpNull(NamedTuple):
+    """The randomization test that no arm changes any outcome."""
+
+    p: float = math.nan
+    z: float = math.nan
+    draws: int = 0
+
+
+class Method(ABC):
+    """A subclass supplies its three names, `test` and `assumptions`, and is listed in METHODS."""
+
+    name: ClassVar[str]  # in method() and e(method)
+    title: ClassVar[str]  # in a sentence
+    label: ClassVar[str]  # in a table
+    about_errors: ClassVar[str] = (
+        "Standard errors, in parentheses, are those that the intervals imply."
+    )
+    # The comparisons that are printed beside it: "OLS" and "BOLS" always, or as the options say.
+    beside: ClassVar[dict[str, bool | None]] = {"OLS": True, "BOLS": None}
+
+    def __init__(self, inquiry: Inquiry, reason: str) -> None:
+        self.inquiry, self.experiment, self.options = inquiry, inquiry.experiment, inquiry.options
+        self.reason = reason  # the rest of a sentence that begins with "because"
+
+    @classmethod
+    def require(cls, inquiry: Inquiry) -> None:
+        """Refuse a call that asks for the method, and lacks an option that it needs."""
+        return
+
+    @classmethod
+    def is_default(cls, inquiry: Inquiry) -> bool:
+        """Whether it is considered without having been asked for."""
+        return False
+
+    @classmethod
+    def obstacle(cls, inquiry: Inquiry) -> str:
+        """Why it does not apply to these data; empty if it does."""
+        return ""
+
+    @classmethod
+    def why(cls, inquiry: Inquiry, obstacle: str) -> str:
+        """Why it is the default, where a method that is preferred met this obstacle."""
+        return obstacle
+
+    @abstractmethod
+    def test(self, comparison: Comparison) -> Inference: ...
+
+    @abstractmethod
+    def assumptions(self) -> str:
+        """What it does, and what it assumes."""
+
+    @property
+    def by_probabilities(self) -> bool:
+        """Whether AIPW takes the place of BOLS wherever a test without draws is needed."""
+        return bool(self.inquiry.why_not_bols and self.experiment.probabilities)
+
+    @property
+    def comparison(self) -> Comparison:
+        """Of the contrasts that were asked for."""
+        return self.inquiry.comparison(self.inquiry.family, self.by_probabilities)
+
+    @property
+    def overall(self) -> Comparison:
+        """Of each arm with the reference."""
+        return self.inquiry.comparison(self.inquiry.against_reference, self.by_probabilities)
+
+    @cached_property
+    def reported(self) -> Inference:
+        return self.test(self.comparison)
+
+    @property
+    def against_reference(self) -> Inference:
+        """By a test that holds: the reported one, where that is of these contrasts."""
+        return self.reported if self.comparison is self.overall else self.overall.inference
+
+    @property
+    def adjusted(self) -> Floats:
+        """The reported p-values, adjusted for their number."""
+        return adjusted(self.reported.p, self.inquiry.mcompare)
+
+    @property
+    def covariance(self) -> Floats:
+        """Of the reported estimates; missing where one has no test."""
+        return self.comparison.covariance(self.reported.se)
+
+    @property
+    def tests_all_arms(self) -> bool:
+        """With two arms, the test of their difference is that all arms are equal."""
+        is_one = len(self.inquiry.sample.arms) == 2 and len(self.reported.p) == 1
+        return is_one and not self.options.test_value
+
+    def joint(self) -> Joint:
+        overall, title = self.overall, AIPW_TITLE if self.by_probabilities else BOLS_TITLE
+        return Joint(float(joint_p(overall.history, overall.procedure)[0]), title)
+
+    @cached_property
+    def draws(self) -> Draws:
+        """For the randomization tests, which need a design that can be run again."""
+        options, mechanism = self.options, self.experiment.mechanism
+        assert mechanism is not None
+        draws = options.rerandomize or default_draws(self.tests_by_draws, options.level)
+        workers = Workers(options.threads, options.executor)
+        settings = draws, self.inquiry.seed, workers, options.stationary
+        return Draws(self.experiment, mechanism, *settings)
+
+    @property
+    def tests_by_draws(self) -> int:
+        """The p-values, from draws, that are adjusted for each other."""
+        return 1
+
+    def sharp_null(self) -> SharpNull:
+        interim = self.inquiry.looks if self.experiment.is_running else None
+        return SharpNull(*self.draws.joint(interim), self.draws.draws)
+
+    def about_looks(self) -> str:
+        """How it allows for looking at the results on the way."""
+        if (looks := self.inquiry.looks) is None:
+            return ""
+        known = {OBRIEN_FLEMING: "O'Brien and Fleming's", POCOCK: "Pocock's"}
+        boundary = known.get(looks.shape, "Wang and Tsiatis's")
+        if not self.experiment.is_running:
+            return f"The p-values and intervals allow for the rule by {boundary} boundary."
+        return (
+            f"This is an interim look, after {self.inquiry.sample.batches_seen:,} of "
+            f"{plural(looks.planned, 'batch')}. The p-values and intervals use {boundary} "
+            "boundary, which allows for a look after every batch."
+        )
+
+    def notes(self) -> Iterable[str]:
+        if self.experiment.is_running and self.about_looks():
+            yield (
+                "If the experiment has ended, for reasons that have nothing to do with its "
+                "results, add the option final."
+            )
+
+    def figures(self) -> dict[str, Figure]:
+        return {}
+
+    @property
+    def same_chances(self) -> str:
+        group = "batch and stratum" if self.inquiry.sample.by_stratum else "batch"
+        return f"all units of a {group} had the same probabilities"

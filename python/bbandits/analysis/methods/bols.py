@@ -1,0 +1,54 @@
+"""Batched OLS, which compares the arms within each batch."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+import numpy as np
+
+from bbandits.analysis.comparison import Comparison
+from bbandits.analysis.inquiry import Inquiry
+from bbandits.analysis.methods.base import BOLS_TITLE, Method
+from bbandits.inference.inversion import Inference
+
+_WORTH_SAYING = 1.25  # times the units, which another weighting of the batches would be worth
+
+
+class BOLS(Method):
+    name, title, label = "bols", BOLS_TITLE, "BOLS"
+    beside: ClassVar[dict[str, bool | None]] = {"OLS": True, "BOLS": False}
+
+    @classmethod
+    def is_default(cls, inquiry: Inquiry) -> bool:
+        return True
+
+    @property
+    def by_probabilities(self) -> bool:
+        return False
+
+    def test(self, comparison: Comparison) -> Inference:
+        return comparison.inference
+
+    def assumptions(self) -> str:
+        procedure = self.comparison.procedure
+        group = "batch and stratum" if self.inquiry.sample.by_stratum else "batch"
+        text = f"BOLS compares the arms within each {group}. It assumes that {self.same_chances}"
+        if procedure.by_size:
+            text += ", and that the batches' sizes did not depend on the results"
+        if procedure.variance == "published":
+            return f"{text}. The published variance rejects too often on rare or skewed outcomes."
+        return f"{text}; outcomes may drift."
+
+    def notes(self) -> Iterable[str]:
+        yield from super().notes()
+        if self.inquiry.needs_weights:
+            cause = self.inquiry.why_not_bols
+            yield f"BOLS may be biased here, since {cause}; method(aipw) is not."
+        if self.comparison.procedure.by_size or self.experiment.sizes_followed_results:
+            return
+        # The variance with equal weights, over that with weights by size.
+        sizes = self.inquiry.sample.sizes[self.inquiry.sample.sizes > 0]
+        if (gain := sizes.mean() / np.sqrt(sizes).mean() ** 2) >= _WORTH_SAYING:
+            yield (
+                "The batches differ much in size. If their sizes did not depend on the results, "
+                f"batch_weights(size) would be worth about {gain - 1:.0%} more units."
+            )

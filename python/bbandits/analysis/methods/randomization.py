@@ -1,0 +1,84 @@
+"""The randomization test, which runs the design again."""
+
+from bbandits import progress
+from bbandits.analysis.comparison import Comparison
+from bbandits.analysis.inquiry import Inquiry
+from bbandits.analysis.methods.base import (
+    RANDOMIZATION_TITLE,
+    STATE_THE_DESIGN,
+    Method,
+    SharpNull,
+)
+from bbandits.errors import InputError
+from bbandits.inference.inversion import Inference
+from bbandits.text import plural, wrapped
+
+
+class Randomization(Method):
+    name, title, label = "randomization", RANDOMIZATION_TITLE, "Randomization"
+
+    @classmethod
+    def require(cls, inquiry: Inquiry) -> None:
+        if not inquiry.experiment.has_design:
+            raise InputError(f"method(randomization) needs {STATE_THE_DESIGN}")
+
+    @classmethod
+    def is_default(cls, inquiry: Inquiry) -> bool:
+        return True
+
+    @classmethod
+    def obstacle(cls, inquiry: Inquiry) -> str:
+        experiment, contrasts = inquiry.experiment, inquiry.family.contrasts
+        are_pairs = contrasts.are_pairs and contrasts.strata is None
+        if not experiment.has_design:
+            gain = " If you state it, the randomization test is reported." if are_pairs else ""
+            return f"the design is not stated.{gain}"
+        if reason := experiment.obstacle:
+            is_misfit = reason == experiment.mismatch
+            return reason if is_misfit else f"the design cannot be run again: {reason}"
+        if experiment.is_running:
+            # Its smallest p-value is one over its draws, far above the first looks' boundary.
+            return "this is an interim look, and the boundaries for those are made for BOLS."
+        if not are_pairs:
+            return (
+                "the randomization test compares two whole arms. Any other contrast has no sharp "
+                "null under which the design could be run again."
+            )
+        return ""
+
+    @classmethod
+    def why(cls, inquiry: Inquiry, obstacle: str) -> str:
+        return "the design is known."
+
+    @property
+    def tests_by_draws(self) -> int:
+        return 1 if self.inquiry.mcompare == "none" else len(self.inquiry.family.contrasts)
+
+    def test(self, comparison: Comparison) -> Inference:
+        pairs = len(comparison.contrasts)
+        if not self.options.rerandomize and self.draws.is_long(pairs):
+            progress.say(
+                wrapped(
+                    f"The randomization test of {plural(pairs, 'pair')} of arms, with "
+                    f"{self.draws.draws:,} draws each, may take minutes. method(bols) answers at "
+                    "once, and rerandomize() sets the draws."
+                )
+            )
+        return self.draws.of_contrasts(comparison)
+
+    def sharp_null(self) -> SharpNull:
+        if not self.tests_all_arms:
+            return super().sharp_null()
+        return SharpNull(
+            float(self.reported.p[0]), abs(float(self.reported.z[0])), self.draws.draws
+        )
+
+    def assumptions(self) -> str:
+        drift = ", and that outcomes do not" if self.options.stationary else "; outcomes may"
+        return (
+            f"The test runs the design again {self.draws.draws:,} times (seed {self.draws.seed}). "
+            f"It assumes that the design was followed{drift} drift."
+        )
+
+    def about_looks(self) -> str:
+        return "The test and its intervals allow for the rule." if self.inquiry.looks else ""

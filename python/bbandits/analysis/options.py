@@ -1,0 +1,103 @@
+"""What an analysis may be asked, and the calls in which each option applies."""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from bbandits import common_options as common
+from bbandits.errors import InputError
+from bbandits.figures.posteriors import MOST_PANELS
+from bbandits.inference import multiplicity
+from bbandits.options import Option, Options, When, given
+from bbandits.parsing import Many, Rows, choice, number, text, whole
+
+COLUMNS = Many(text, split=lambda typed: [typed])  # split once the table's names are known
+
+
+def _regressor(value: Any) -> Any:
+    if not all(hasattr(value, name) for name in ("fit", "predict", "get_params")):
+        raise InputError("must be a scikit-learn regressor")
+    return value
+
+
+PAIRWISE = Option("Compare all pairs of arms.")
+CONTRAST = Option(
+    "Weights on the arms' means that sum to 0; a backslash starts another contrast.",
+    Rows(Many(number(-1e9, 1e9), 1, common.MOST_ARMS)),
+)
+FACTORS = Option("The columns of the factors that the arms combine.", COLUMNS)
+INTERACTIONS = Option("Add the factors' two-way interactions.", only=given("factors"))
+OVER = Option("The column of subgroups, in each of which the contrasts are reported.", text)
+METHOD = Option(
+    "randomization, bols, aipw or ols; by default the most powerful that holds for the data.",
+    lambda value: text(value).lower(),  # checked against the list of methods
+)
+MCOMPARE = Option(
+    "holm, bonferroni or none; holm where there are several contrasts.",
+    choice(*multiplicity.METHODS),
+)
+BATCH_WEIGHTS = Option(
+    "How BOLS weights the batches: equal, or size where the sizes did not depend on the results.",
+    choice("equal", "size"),
+)
+STATIONARY = Option(
+    "Assume that outcomes do not drift, which gives the randomization test more power.",
+    only=When(
+        "the randomization test",
+        lambda options: options.method in (None, "randomization") and not options.anytime,
+    ),
+)
+RERANDOMIZE = Option("The randomization test's draws.", whole(1, common.MOST_REPLICATIONS))
+SEED = replace(common.SEED, help="The seed of the draws; without rerandomize it is 1 by default.")
+ANYTIME = Option("Report p-values and intervals that hold however often you look.")
+AIPW = Option("Add, for comparison, the AIPW that assumes no drift.")
+COVARIATES = Option("Columns, known before assignment, that predict rewards; for AIPW.", COLUMNS)
+MODEL = Option(
+    "A scikit-learn regressor in place of ridge regression.",
+    _regressor,
+    When("covariates()", lambda options: options.covariates),
+    python_only=True,
+)
+NO_PLOT = Option("Leave out the default graphs.")
+PLOT_BATCHES = Option(
+    "The batches before which posteriors are plotted, by position from 0.",
+    Many(whole(0, common.MOST_BATCHES), 1, MOST_PANELS),
+    given("plot_thompson", "stacked"),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class InquiryOptions(Options):
+    pairwise: Annotated[bool, PAIRWISE] = False
+    contrast: Annotated[tuple[tuple[float, ...], ...] | None, CONTRAST] = None
+    factors: Annotated[tuple[str, ...] | None, FACTORS] = None
+    interactions: Annotated[bool, INTERACTIONS] = False
+    over: Annotated[str | None, OVER] = None
+    method: Annotated[str | None, METHOD] = None
+    test_value: Annotated[float, common.TEST_VALUE] = 0.0
+    level: Annotated[float, common.LEVEL] = 95.0
+    mcompare: Annotated[str | None, MCOMPARE] = None
+    variance: Annotated[str, common.VARIANCE] = "guarded"
+    batch_weights: Annotated[str, BATCH_WEIGHTS] = "equal"
+    anytime: Annotated[bool, ANYTIME] = False
+    stationary: Annotated[bool, STATIONARY] = False
+    rerandomize: Annotated[int | None, RERANDOMIZE] = None
+    seed: Annotated[int | None, SEED] = None
+    threads: Annotated[int | None, common.THREADS] = None
+    executor: Annotated[Executor | None, common.EXECUTOR] = None
+    aipw: Annotated[bool, AIPW] = False
+    covariates: Annotated[tuple[str, ...] | None, COVARIATES] = None
+    model: Annotated[Any, MODEL] = None
+    plot_thompson: Annotated[bool, common.PLOT_THOMPSON] = False
+    stacked: Annotated[bool, common.STACKED] = False
+    plot_batches: Annotated[tuple[int, ...] | None, PLOT_BATCHES] = None
+    no_plot: Annotated[bool, NO_PLOT] = False
+    nograph: Annotated[bool, common.NOGRAPH] = False
+
+    @property
+    def wanted_method(self) -> str | None:
+        return "anytime" if self.anytime else self.method
+
+    @property
+    def asks_for_draws(self) -> bool:
+        return bool(self.rerandomize or self.stationary or self.method == "randomization")

@@ -1,0 +1,81 @@
+"""Reads an experiment whose design the user states: one policy for all the batches."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from bbandits.analysis.mismatch import mismatch
+from bbandits.engine.loop import play
+from bbandits.engine.replay import Observed
+from bbandits.model.design import Design
+from bbandits.model.experiment import RESHAPED, Experiment, Mechanism
+from bbandits.model.learnt import Learnt
+from bbandits.model.scale import Scale
+from bbandits.policies.elimination import Elimination
+
+
+def read_stated(experiment: Experiment, design: Design, delay: int, scale: Scale) -> Experiment:
+    """`scale` is that of the people's outcomes from which the policy learnt."""
+    units, sample = experiment.units, experiment.design_sample
+    if isinstance(design.policy, Elimination):
+        phase = replace(design.phases[0], policy=_as_run(design.policy, design))
+        design = replace(design, phases=(phase,))
+    policy, rule, names = design.policy, design.rule, units.batches.names
+    learnt = Learnt(units.outcome.values, units.members(sample.batch) + (1 + delay))
+    # A temperature, a bonus and a normal prior are in the outcome's own unit.
+    seen = scale if policy.bayesian and policy.binary else None
+    mechanism = Mechanism(design, np.arange(design.arms), learnt, seen)
+    parts = [policy.describe(), *design.describe_rest(), *([f"delay {delay}"] if delay else [])]
+    experiment = replace(
+        experiment, description=", ".join(parts), sizes_followed_results=policy.sets_sizes
+    )
+
+    so_far, record = experiment.replay(mechanism)
+    observed = Observed(record)
+    steps = list(play(so_far, observed, observed, 1, exact=True))
+    shares = np.array(np.broadcast_arrays(*(step.allocation.shares[..., 0] for step in steps)))
+    status = steps[-1].status
+    if units.clusters and not units.clusters.at_assignment.all() and policy.learns:
+        misfit = (
+            f"values of {units.clusters.column} come back in later batches, and the design does "
+            "not say how the policy weighed their repeated outcomes."
+        )
+    elif 0 < (ended := status.ended_after[0]) < len(steps):
+        misfit = (
+            "this design could not have produced the data. Its rule would have stopped the "
+            f"experiment after batch {names[ended - 1]}. Check the rule, and give the number of "
+            "batches that were planned in looks()."
+        )
+    else:
+        misfit = mismatch(sample, shares, design.assignment)
+
+    obstacle, dropped = misfit, (shares == 0).any(axis=(1, 2))
+    if policy.sets_sizes and dropped[:-1].any():
+        obstacle = RESHAPED.format(batch=names[dropped.argmax()])
+    if rule and not misfit:
+        arms = units.arms.names
+        ending = " ".join([*rule.why_dropped(status, arms), rule.why_stopped(status, arms)])
+        stopped = bool(status.ended[0])
+        experiment = replace(experiment, ending=ending.strip(), stopped=stopped, planned=rule.looks)
+    return replace(
+        experiment,
+        shares=None if misfit else shares,
+        mismatch=misfit,
+        mechanism=None if obstacle else mechanism,
+        obstacle=obstacle,
+    )
+
+
+def _as_run(policy: Elimination, design: Design) -> Elimination:
+    """Where elimination set the sizes, the first of them shows how many batches were planned.
+
+    Of N units in B batches, each arm first gets m = floor(N^(1/B)). So B > ln N / ln(m + 1).
+    """
+    first, *later = design.sizes
+    if later and design.arms <= first < later[0]:
+        fewest = math.floor(math.log(policy.horizon, first // design.arms + 1) + 1e-9) + 1
+        growing = replace(policy, planned_batches=max(design.batches, fewest))
+        if growing.per_arm(1) * design.arms == first:
+            return growing
+    return replace(policy, growing=False)

@@ -1,0 +1,126 @@
+"""From the options to the experiment: which of the three readers is used, and with what."""
+
+from dataclasses import replace
+
+from bbandits.analysis.columns import groups_of
+from bbandits.analysis.methods.base import STATE_THE_DESIGN
+from bbandits.analysis.probabilities import logged_probabilities
+from bbandits.analysis.rows import read_units
+from bbandits.analysis.stated import read_stated
+from bbandits.commands.analyze.options import AnalyzeOptions
+from bbandits.commands.analyze.reference import reference_arm
+from bbandits.commands.design_options import kind_of
+from bbandits.errors import Code, InputError
+from bbandits.io.files import local_path
+from bbandits.io.source import as_table
+from bbandits.live.platform.log import read_log
+from bbandits.live.platform.reader import read_platform
+from bbandits.live.reader import began_elsewhere, is_live, read_roster
+from bbandits.model.experiment import Experiment
+from bbandits.model.sample import Sample, Strata
+from bbandits.model.scale import Scale
+from bbandits.model.stopping import StoppingRule
+from bbandits.model.units import Units
+
+
+def read_experiment(options: AnalyzeOptions) -> Experiment:
+    names = options.reward, options.arm, options.batch
+    table = as_table(options.data, options.sheet, names)
+    units = read_units(table, names, options.cluster, options.fweight, options.trials)
+    strata = groups_of(units, "strata()", options.strata) if options.strata else None
+    experiment = _with_design(units, strata, options)
+
+    if options.final and not (options.log or options.has_rule or is_live(table)):
+        raise InputError("final applies only to a live experiment, or with a stopping rule")
+    changes: dict[str, object] = {"planned": 0} if options.final else {}
+    if options.minimize or options.maximize:
+        changes["minimize"] = options.minimize
+    # Strata that are known to have shared their probabilities may be pooled where they are small.
+    if experiment.shares is not None and not experiment.targeted:
+        changes["by_stratum"] = False
+    experiment = replace(experiment, **changes)  # type: ignore[arg-type]
+    if options.probabilities:
+        logged = logged_probabilities(experiment.units, experiment.sample, options.probabilities)
+        strata = logged.groups or experiment.strata
+        experiment = replace(experiment, logged=logged, strata=strata, by_stratum=logged.vary)
+    return experiment
+
+
+def _with_design(units: Units, strata: Strata | None, options: AnalyzeOptions) -> Experiment:
+    is_stated = options.states_a_policy or options.has_rule or "prior" in options.stated
+    is_roster, needs_design = is_live(units.table), options.asks_for_draws
+    needs_design |= options.aipw and not options.probabilities
+    if options.log:
+        if is_stated:
+            raise InputError("log() holds the design: leave out the design's options")
+        if is_roster:
+            raise InputError("this table logs its own design: leave out log()")
+        if units.weight is not None or units.clusters:
+            raise InputError(
+                "log() needs a row for each person, without weights, trials() or cluster()"
+            )
+        if not (log := read_log(local_path(options.log))):
+            raise InputError(f"the log {options.log} is empty", Code.BAD_DATA)
+        return _divided(read_platform(units, log), strata)
+    if is_roster and not is_stated:
+        return _divided(read_roster(units, needs_design), strata)
+    if is_roster and not began_elsewhere(units.table):
+        raise InputError("this table logs its own design: leave out the design's options")
+    stated = _stated(units, strata, options)
+    if is_roster and not stated.is_running and (roster := read_roster(units)).is_running:
+        return replace(stated, planned=roster.planned, stopped=False)
+    return stated
+
+
+def _divided(experiment: Experiment, strata: Strata | None) -> Experiment:
+    """The user's strata divide those of a logged design."""
+    if strata is None:
+        return experiment
+    own = experiment.strata
+    return replace(experiment, strata=own.within(strata) if own else strata, by_stratum=True)
+
+
+def _stated(units: Units, strata: Strata | None, options: AnalyzeOptions) -> Experiment:
+    rule, targeted = _rule(units.sample, options), bool(options.settings.get("targeted"))
+    experiment = Experiment(
+        units,
+        strata,
+        by_stratum=True,
+        design_strata=strata,
+        targeted=targeted,
+        prior=options.settings.get("prior"),
+        rule=rule,
+    )
+    if options.named_policy is None:
+        if options.states_a_policy:
+            raise InputError(f"these settings need {STATE_THE_DESIGN}")
+        return experiment
+    if targeted and strata is None:
+        raise InputError("targeted needs strata(), the groups that had probabilities of their own")
+    units.require_order("the design")
+    scale = units.sample.scale  # of the people's outcomes, not of their clusters' means
+    if units.clusters:
+        scale = Scale.of(units.outcome.values[units.outcome.known])
+    distribution, kind = options.distribution, kind_of(options.named_policy)
+    binary = distribution == "bernoulli" if distribution else scale.binary
+    # Any other policy sees the rewards as they are, so a rule can take only 0s and 1s for rates.
+    policy = options.built_policy(binary and (kind.bayesian or bool(rule and scale.zero_one)))
+    if policy.binary and not scale.binary:
+        message = "distribution() is bernoulli, but the reward is not two-valued"
+        raise InputError(message, Code.BAD_DATA)
+    assigned = experiment.design_sample.assigned
+    sizes = tuple(assigned.sum(axis=(1, 2)).astype(int).tolist())
+    shares = tuple((assigned.sum(axis=(0, 2)) / sum(sizes)).tolist())
+    design = options.design(len(units.arms), sizes, policy, shares).with_rule(rule)
+    return read_stated(experiment, design, options.delay, scale)
+
+
+def _rule(sample: Sample, options: AnalyzeOptions) -> StoppingRule | None:
+    looks = options.looks or sample.batches_so_far
+    if looks < sample.batches_so_far:
+        raise InputError(
+            f"looks() counts the batches that were planned, so it must be at least the "
+            f"{sample.batches_so_far:,} in the data"
+        )
+    reference = reference_arm(sample, options)
+    return options.stopping_rule(looks, reference, options.level, options.test_value)

@@ -1,0 +1,119 @@
+"""What the records of a table, and those of a log, say of an experiment's design."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from bbandits.arrays import Floats, Ints
+from bbandits.live.logged import arms_in, logged_design
+from bbandits.live.records import GIVEN, INITIAL, Plan, Setup, last_rule
+from bbandits.model.experiment import RESHAPED, Experiment, Mechanism
+from bbandits.model.learnt import Learnt
+from bbandits.model.record import Record, RecordedBatch
+from bbandits.model.sample import Strata
+from bbandits.model.units import Units
+
+
+def as_planned(units: Units, plans: Sequence[Plan], strata: Strata | None) -> Experiment:
+    """What holds however the user's columns group the rows. The last plan may be a stop's."""
+    targeted = strata is not None and any(plan.targeted and not plan.stop for plan in plans)
+    return Experiment(
+        units,
+        strata,
+        by_stratum=targeted,
+        design_strata=strata,
+        targeted=targeted,
+        minimize=plans[-1].minimize,
+        prior=plans[-1].settings.get("prior"),
+        rule=last_rule(plans),
+        stopped=bool(plans[-1].stop),
+    )
+
+
+def with_design(
+    experiment: Experiment,
+    setup: Setup,
+    plans: Sequence[Plan],
+    arms: Ints,
+    shares: Sequence[Floats],
+    learnt: Learnt,
+) -> Experiment:
+    """`shares` are strata x the design's arms in each batch, or one row for all the strata."""
+    batches = [plan for plan in plans if not plan.stop]
+    given = max((plan.batch for plan in batches if plan.policy == GIVEN), default=0)
+    experiment = replace(
+        experiment,
+        description=_description(setup, batches),
+        caveats=_caveats(setup, plans, given),
+        sizes_followed_results=setup.sae,
+        obstacle=_obstacle(setup, plans, given),
+    )
+    if given:
+        mismatch = (
+            f"the batches up to {given} were assigned elsewhere, and their probabilities are "
+            "not logged. Leave those batches out, or state the design that they all followed."
+        )
+        experiment = replace(experiment, mismatch=mismatch)
+    else:
+        # Given that a unit is in one of the arms that the rows hold, which need not be all.
+        own = np.array(np.broadcast_arrays(*shares))[..., arms]
+        own /= np.maximum(own.sum(axis=2, keepdims=True), 1e-300)
+        experiment = replace(experiment, shares=own)
+    if experiment.obstacle:
+        return experiment
+    counts = [RecordedBatch(x[..., None], [], {}) for x in experiment.design_sample.assigned]
+    design = logged_design(setup, plans, Record(counts))
+    return replace(experiment, mechanism=Mechanism(design, arms, learnt))
+
+
+def _description(setup: Setup, plans: Sequence[Plan]) -> str:
+    parts = []
+    for text, group in groupby(plans, lambda plan: _settings(setup, plan)):
+        first, *rest = (plan.batch for plan in group)
+        parts.append((f"batches {first}-{rest[-1]}" if rest else f"batch {first}") + f" {text}")
+    if setup.strata:
+        parts.append(f"within strata of {', '.join(setup.strata)}")
+    return f"as logged; {'; '.join(parts)}"
+
+
+def _settings(setup: Setup, plan: Plan) -> str:
+    parts = [plan.describe(setup), plan.distribution, "minimize" if plan.minimize else ""]
+    return ", ".join(filter(None, parts))
+
+
+def _obstacle(setup: Setup, plans: Sequence[Plan], given: int) -> str:
+    batches, before = [plan for plan in plans if not plan.stop], set[int]()
+    if given == batches[-1].batch:
+        return "every batch was assigned elsewhere. State the design that they followed."
+    for plan, arms in zip(batches, arms_in(setup, plans), strict=False):
+        among = set(plan.among or range(arms))
+        if before - among:
+            return (
+                f"the arms of batch {plan.batch} were chosen with active_arms(), and nothing says "
+                "which would have been chosen after other outcomes."
+            )
+        before = set(plan.active or among)
+    for plan in batches:
+        if setup.sae and plan.active != plan.among:
+            return RESHAPED.format(batch=plan.batch)
+    return ""
+
+
+def _caveats(setup: Setup, plans: Sequence[Plan], given: int) -> list[str]:
+    notes = []
+    if given:
+        notes.append(f"The test keeps the arms of the batches up to {given} as they were.")
+    adaptive = [plan for plan in plans if plan.policy not in (GIVEN, INITIAL)]
+    if len({(_settings(setup, plan), plan.stopping) for plan in adaptive}) > 1:
+        notes.append(
+            "The settings changed between updates. The test is exact only if the arms' "
+            "results had no say in those changes."
+        )
+    if added := [str(plan.batch) for plan in plans if plan.added and not plan.stop]:
+        notes.append(
+            f"Arms were added with batch {' and '.join(added)}. The test assumes that they "
+            "would have been added then whatever the results."
+        )
+    return notes

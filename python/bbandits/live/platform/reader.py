@@ -1,0 +1,134 @@
+"""Reads an experiment from a survey platform's export and the log of bbandits_next."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bbandits.arrays import Floats
+from bbandits.engine.loop import play
+from bbandits.engine.replay import Observed
+from bbandits.io.names import find_name
+from bbandits.live.experiment import check_outcomes
+from bbandits.live.mechanism import as_planned, with_design
+from bbandits.live.platform import fit
+from bbandits.live.platform.export import Export
+from bbandits.live.platform.log import Entry
+from bbandits.live.platform.timing import UNSETTLED, first_known
+from bbandits.live.records import GIVEN, INITIAL, Plan, Setup
+from bbandits.model.experiment import Experiment, Mechanism
+from bbandits.model.learnt import Learnt
+from bbandits.model.sample import Strata
+from bbandits.model.units import Units
+
+_KEEP_OUTCOMES = (
+    "If you have cleaned the outcomes since, keep every row, leave {} as it was, and analyse a "
+    "cleaned copy of that variable"
+)
+
+
+def read_platform(units: Units, log: Sequence[Entry]) -> Experiment:
+    """A log that does not fit the rows is refused."""
+    last = log[-1]
+    export, entries, changed = _export(units, log)
+    names = list(map(export.own_name, export.arms))
+    arms = np.array([names.index(name) for name in units.arms.names])
+    plans, shares = _plans(export, entries)
+
+    def of_people(values: NDArray[Any]) -> NDArray[Any]:
+        by_row = np.zeros(len(units.table), values.dtype)
+        by_row[export.rows] = values
+        return by_row[units.rows]
+
+    strata = None
+    if last.strata_by:
+        strata = Strata(of_people(export.stratum), len(export.strata), export.strata)
+    calls = first_known(export, entries)
+    since = np.zeros_like(export.arm) if calls is None else np.maximum(calls - 1, 0)
+    learnt = Learnt(of_people(export.reward), of_people(since))
+    setup = Setup(len(names), len(export.batches), 0, strata=tuple(last.strata_by) or None)
+    experiment = with_design(as_planned(units, plans, strata), setup, plans, arms, shares, learnt)
+
+    caveats = list(experiment.caveats)
+    if plans[0].policy == INITIAL:
+        caveats.append("The log begins with batch 2, and the test takes batch 1 for an even split.")
+    if not learnt.is_of(units.outcome.values):
+        caveats.append(
+            f"The policy learned from {export.reward_name}, so the test's null is that no "
+            "arm changes that either."
+        )
+    if changed:
+        caveats.append(f"At least {changed} outcomes have changed since the log saw them.")
+    ending = " ".join(sentence for entry in entries for sentence in entry.decisions)
+    experiment = replace(experiment, caveats=caveats, ending=ending, planned=last.planned or 0)
+    if (mechanism := experiment.mechanism) is None:
+        return experiment
+    if calls is None:
+        return replace(experiment, mechanism=None, obstacle=UNSETTLED)
+    design = replace(mechanism.design, assignment=entries[-1].assignment)
+    mechanism = replace(mechanism, design=design)
+    if experiment.rule and not _decides_as_logged(experiment, mechanism, entries):
+        obstacle = "with the outcomes as they stand now, the rule would have decided otherwise."
+        return replace(experiment, mechanism=None, obstacle=obstacle)
+    return replace(experiment, mechanism=mechanism)
+
+
+def _export(units: Units, log: Sequence[Entry]) -> tuple[Export, list[Entry], int]:
+    """In the log's order of arms; the entries that had a say; and the outcomes that changed."""
+    last, table = log[-1], units.table
+    # The outcome that is analysed need not be the one that the calls learnt from.
+    logged = find_name(table.names, last.outcome) if last.batches else None
+    steering = logged or units.outcome.name
+    export = Export.as_logged(table, (steering, units.arms.column, units.batches.column), last)
+    fit.check_names(log, export)
+    done = len(export.batches)
+    if last.plan.stop and done >= last.plan.batch:
+        raise fit.misfit(
+            f"the experiment stopped before batch {export.batches[last.plan.batch - 1]}. "
+            "Leave out the batches from there on"
+        )
+    whole = export.with_arms(last.arms)
+    changed = fit.changed_outcomes(log, whole, _KEEP_OUTCOMES.format(steering))
+    # An entry for a batch that never ran has no say, nor have the arms that it added.
+    entries = [entry for entry in log if entry.plan.batch <= done or entry.plan.stop]
+    if not entries:
+        raise fit.misfit("it begins after their last batch")
+    fit.check_arms(entries[-1].arms, export)
+    check_outcomes(table, steering, export.by_row(), all(x.plan.binary for x in entries))
+    return export.with_arms(entries[-1].arms), entries, changed
+
+
+def _plans(export: Export, entries: Sequence[Entry]) -> tuple[list[Plan], list[Floats]]:
+    """A first batch that needed no call is taken to have been split evenly, if it looks so."""
+
+    def unlike(batch: int, shares: Floats) -> str:
+        shape = len(export.strata), len(export.arms)
+        return fit.unlike_shares(export, batch - 1, np.broadcast_to(shares, shape))
+
+    first, arms = entries[0].plan, len(entries[0].arms)
+    even = ((np.arange(len(export.arms)) < arms) / arms)[None]
+    if first.batch == 2 and not first.among and not unlike(1, even):
+        plans, shares = [Plan(INITIAL, 0, 1)], [even]
+    else:
+        plans = [Plan(GIVEN, 0, batch, among=first.among) for batch in range(1, first.batch)]
+        shares = [even * np.nan] * len(plans)
+    for entry in entries:
+        plans.append(plan := entry.plan)
+        if not plan.stop:
+            shares.append(fit.logged_shares(entry, export)[: None if plan.targeted else 1])
+            if found := unlike(plan.batch, shares[-1]):
+                raise fit.misfit(f"{found}. The log may be another study's")
+    return plans, shares
+
+
+def _decides_as_logged(
+    experiment: Experiment, mechanism: Mechanism, entries: Sequence[Entry]
+) -> bool:
+    design, observed = mechanism.design, Observed(experiment.record(mechanism))
+    status = deque(play(design, observed, observed, 1, exact=True), maxlen=1)[0].status
+    dropped = {arm for entry in entries for arm in entry.dropped}
+    ended_after = len(experiment.units.batches) if experiment.stopped else 0
+    return status.ended_after[0] == ended_after and set(np.flatnonzero(status.dropped)) == dropped
