@@ -14,6 +14,7 @@ program bbandits, eclass
     // Options arrive as text, or empty: their types, defaults and checks are in Python.
     syntax varlist(min=3 max=3) [if] [in] [fweight/] [,                              ///
         trials(varname numeric) cluster(varname) strata(varlist)                     ///
+        MISSing(string asis) SUCCess(string asis) id(name)                           ///
         PROBabilities(varlist numeric) Reference_arm(string) base(string) pairwise   ///
         contrast(string) factors(varlist) interactions over(varname)                 ///
         method(string) Test_value(string) Level(string) mcompare(string)             ///
@@ -49,8 +50,6 @@ program bbandits, eclass
     tempname results
     python: import bbandits.stata; bbandits.stata.run("analyze")
     if `rc' | "`replay_level'" != "" exit `rc'
-    quietly replace `touse' = 0 if missing(`reward') | missing(`arm') | missing(`batch')
-    if "`trials'" != "" quietly replace `touse' = 0 if missing(`trials') | `trials' == 0
     _bbandits_post `results', matrices(`matrices') `coefficients' esample(`touse')
     if "`weight'" != "" {
         ereturn local wtype "`weight'"

@@ -32,6 +32,9 @@ Show the last results again
 {synopthdr}
 {synoptline}
 {syntab:Data}
+{synopt:{opt miss:ing(values)}}codes or words that mean that the outcome is unknown{p_end}
+{synopt:{opt succ:ess(value)}}the value of a two-valued outcome that counts as 1{p_end}
+{synopt:{opt id(varname)}}identifies a unit; default is {cmd:ResponseId}, where it exists{p_end}
 {synopt:{opt trials(varname)}}{it:reward} counts the successes in so many trials{p_end}
 {synopt:{opt cluster(varname)}}clusters that were assigned whole{p_end}
 {synopt:{opt strata(varlist)}}groups that were assigned separately{p_end}
@@ -144,6 +147,17 @@ reward is missing, because the design assigned them too. The command changes no 
 {title:Options}
 
 {dlgtab:Data}
+
+{phang}
+{opt missing(values)} names the codes or words for no answer, such as {cmd:missing(-99 "Don't know")}. A value that looks
+like such a code stops the command until you name it, or say with {cmd:missing(none)} that all values are real.
+
+{phang}
+{opt success(value)} makes this value of a two-valued outcome 1, and the other 0. Value labels such as Yes and No need no option.
+
+{phang}
+{opt id(varname)} joins the rows of one unit where they complete each other, and refuses a unit that is listed twice.
+{cmd:id(none)} switches off the default.
 
 {phang}
 {opt cluster(varname)} analyses each cluster by its mean. A cluster has one arm. If it comes back in later batches, it

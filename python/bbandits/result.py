@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bbandits.arrays import Floats
+from bbandits.arrays import Floats, Ints
 from bbandits.errors import InputError
 from bbandits.figures.spec import Figure
 from bbandits.io.column import Column
@@ -64,6 +64,14 @@ class Result(ABC):
     def journal(self) -> "JournalTable | None":
         """The table as a journal prints it, which .tex and .xlsx files get."""
         return None
+
+    def rows_used(self) -> Ints | None:
+        """The positions of the rows of the user's table from which it estimates, if it does."""
+        return None
+
+    def generated(self) -> Sequence[Column]:
+        """Variables that the user asked for, with a value for each row of their table."""
+        return ()
 
     def to_frame(self) -> "pd.DataFrame":
         from bbandits.io.values import to_frame

@@ -44,7 +44,7 @@ def test_equal_rewards_give_no_test(reward):
 
 
 def test_arms_that_never_meet_have_no_bols():
-    result = bbandits.analyze(frame("1 2 3 11 12 13", "0 0 0 1 1 1", "1 1 1 2 2 2"))
+    result = bbandits.analyze(frame("1 2 3 11 12 13", "0 0 0 1 1 1", "1 1 1 2 2 2"), method="bols")
     assert result["res"][0, 0] == 10
     assert np.isnan(result["res"][0, 1:6]).all()
     assert "no batch holds all the arms that are compared: arm 1" in said(result)

@@ -126,7 +126,7 @@ def test_the_arms_may_be_named_by_the_user():
     data = table()
     data["offer"] = data.chosen_arm.map({1: "none", 2: "gift"})
     named, coded = (bbandits.analyze(data, "y", arm, **BOTH) for arm in ("offer", "chosen_arm"))
-    assert named["aipw"][0, 0] == approx(-coded["aipw"][0, 0])
+    assert named["aipw"][0, 0] == approx(coded["aipw"][0, 0])  # in the design's order
     assert named["p_rerandomize"] == coded["p_rerandomize"]
     assert "site groups the rows otherwise" in refusal(data, "y", "site", code=459, **BOTH)
     data["wave"] = -data.batch

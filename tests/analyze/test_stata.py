@@ -158,7 +158,7 @@ def test_questions_in_three_interfaces(stata, data, tmp_path, capsys):
     stata.use(data)
     stata.run(f"{COMMAND}, contrast(-1 .5 .5 \\ 0 -1 1) over(sex)")
     assert report in stata.output and "use contrast() or pairwise" in stata.output
-    stata.run("test contrast1_g1 = contrast1_g2")
+    stata.run("test contrast1_g0 = contrast1_g1")
     data.to_csv(tmp_path / "a.csv", index=False)
     typed = ["--contrast", "-1", ".5", ".5", "\\", "0", "-1", "1", "--over", "sex"]
     main(["analyze", str(tmp_path / "a.csv"), *typed])

@@ -15,7 +15,7 @@ LAYERS = [
     "races choices",
     "commands",
     "analysis studies",
-    "live result",
+    "common_options live result",
     "inference",
     "engine figures",
     "model",

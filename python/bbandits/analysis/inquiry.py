@@ -40,7 +40,10 @@ class Inquiry:
             self.subgroups = groups = Subgroups.read(experiment.units, self.sample, options.over)
             self.family = groups.divide(self.family)
             if groups.were_assigned_apart and not experiment.probabilities:
-                self.experiment = replace(experiment, strata=groups.sample.strata, by_stratum=True)
+                strata, title = groups.sample.strata, f"the groups of {groups.column}"
+                self.experiment = replace(
+                    experiment, strata=strata, strata_title=title, by_stratum=True
+                )
                 self.notes.append(
                     f"The groups of {groups.column} got the arms in different shares, so they "
                     "count as strata in all the figures."

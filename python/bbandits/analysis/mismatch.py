@@ -1,6 +1,7 @@
 """Whether some probabilities could have produced the observed counts."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import special
@@ -12,6 +13,7 @@ TOO_UNLIKELY = 1e-6  # about the chance that true probabilities are refused
 # Other software samples the probabilities that we compute, and so misses a balanced count by a
 # little. It may miss by this share of the batch, and by this share of an independent draw's error.
 _OF_THE_BATCH, _OF_THE_ERROR = 0.01, 0.5
+_FEW = 0.25  # of the usual size, up to which a first batch that does not fit may be test rows
 
 
 def mismatch(sample: Sample, shares: Floats, assignment: str) -> str:
@@ -19,20 +21,50 @@ def mismatch(sample: Sample, shares: Floats, assignment: str) -> str:
 
     `shares` is batches x strata x arms, and may end before the batches that are pending.
     """
-    found = unlike_draws(sample, shares)
-    advice = "Check the design's options, and that no assigned unit was left out."
+    found = independent = unlike_draws(sample, shares)
+    counts = sample.assigned[: len(shares)]
+    sizes = counts.sum(axis=2, keepdims=True)
     if assignment == "balanced":
-        if not found:
-            advice += (
-                " If each unit was drawn on its own, or the shares were only approximate, set "
-                "assignment() to independent."
-            )
-        counts = sample.assigned[: len(shares)]
-        sizes = counts.sum(axis=2, keepdims=True)
         error = np.sqrt(np.abs(sizes * shares * (1 - shares)))
         room = 1 - TOO_UNLIKELY + np.floor(np.minimum(_OF_THE_BATCH * sizes, _OF_THE_ERROR * error))
-        found = _first(sample, shares, np.abs(counts - sizes * shares) > room) or found
-    return found and f"this design could not have produced the data. {found} {advice}"
+        found = independent or _first(sample, shares, np.abs(counts - sizes * shares) > room)
+    if not found:
+        return ""
+    causes = _likely_causes(sample, shares, fits_draws=not independent)
+    return f"this design could not have produced the data. {found} {' '.join(causes)}"
+
+
+def _likely_causes(sample: Sample, shares: Floats, fits_draws: bool) -> Iterator[str]:
+    names, sizes = sample.batches.names, sample.assigned.sum(axis=(1, 2))
+    if len(sizes) > 1 and sizes[0] <= _FEW * np.median(sizes[1:]):
+        yield (
+            f"The first batch, {names[0]}, has only {sizes[0]:,.0f} units. If they are test rows, "
+            "from which the policy did not learn, leave them out."
+        )
+    if fits_draws:
+        yield (
+            "The counts fit if each unit was drawn on its own, or the shares were only "
+            "approximate: in that case set assignment() to independent."
+        )
+        return
+    unlikely = _unlikely(sample, shares).any(axis=(1, 2))
+    if batch := int(unlikely.argmax()):
+        before = shares[np.maximum(np.arange(len(shares)) - 1, 0)]
+        if not _unlikely(sample, before)[batch].any():
+            yield (
+                f"Batch {names[batch]} fits the probabilities of batch {names[batch - 1]}. If the "
+                "platform kept that split, the two are one batch: give their rows one value."
+            )
+    yield "Check the design's options, and that no assigned unit was left out."
+
+
+def _unlikely(sample: Sample, shares: Floats, rounding: float = 0.0) -> Bools:
+    """The cells whose counts lie far in a tail of their binomial distribution."""
+    counts = sample.assigned[: len(shares)].astype(np.int64)
+    sizes = counts.sum(axis=2, keepdims=True)
+    low, high = (np.clip(shares + gap, 0, 1) for gap in (-rounding, rounding))
+    tails = special.bdtr(counts, sizes, low), special.bdtr(sizes - counts, sizes, 1 - high)
+    return np.asarray(np.minimum(*tails) < TOO_UNLIKELY / (2 * counts.size))
 
 
 def unlike_draws(sample: Sample, shares: Floats, rounding: float = 0.0) -> str:
@@ -40,12 +72,10 @@ def unlike_draws(sample: Sample, shares: Floats, rounding: float = 0.0) -> str:
 
     A share may be off by `rounding`, and is NaN where it is not known.
     """
-    counts = sample.assigned[: len(shares)].astype(np.int64)
-    sizes = counts.sum(axis=2, keepdims=True)
-    low, high = (np.clip(shares + gap, 0, 1) for gap in (-rounding, rounding))
-    tails = special.bdtr(counts, sizes, low), special.bdtr(sizes - counts, sizes, 1 - high)
-    if found := _first(sample, shares, np.minimum(*tails) < TOO_UNLIKELY / (2 * counts.size)):
+    if found := _first(sample, shares, _unlikely(sample, shares, rounding)):
         return found
+    counts = sample.assigned[: len(shares)]
+    sizes = counts.sum(axis=2, keepdims=True)
     lags = np.broadcast_to(shares < 0.999 / shares.shape[2], counts.shape)
     share = np.where(lags, shares, 0).sum(axis=2, keepdims=True)
     return unlike_lagging(counts[lags].sum(), sizes, share, rounding * (sizes * lags).sum())

@@ -100,6 +100,12 @@ class _Reader:
 
     def _received(self, values: Floats) -> Floats:
         self._refuse(values < 1e-12, values, "must be above 0 for the arm that a unit received")
+        if (values[self.used] > 1 - 1e-9).all():
+            raise InputError(
+                "probabilities() gives every unit its arm with probability 1. No unit could have "
+                "received another arm, so nothing was randomized and the arms cannot be compared",
+                Code.BAD_DATA,
+            )
         return np.where(self.used, values, 1.0)
 
     def from_all(self, columns: Floats, advice: str) -> Probabilities:

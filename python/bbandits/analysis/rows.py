@@ -10,39 +10,36 @@ from bbandits.arrays import Floats, Ints, ratio
 from bbandits.common_options import MOST_ARMS, MOST_BATCHES
 from bbandits.errors import Code, InputError
 from bbandits.io.column import Column, Table
-from bbandits.io.levels import only_used, read_arms, read_batches
-from bbandits.io.names import find_name
+from bbandits.io.levels import Levels, only_used, read_arms, read_batches
+from bbandits.io.outcomes import Outcome
+from bbandits.io.people import People
 from bbandits.io.source import numbers
-from bbandits.io.stray_rows import refuse_stray_rows, without_header_rows
-from bbandits.io.text_cells import ReadOnce, TextCells, as_written
 from bbandits.live.rows import refuse
 from bbandits.model.design import LARGEST_SIZE
 from bbandits.model.units import Units
 
 
 def read_units(
-    table: Table,
-    names: Sequence[str],
+    people: People,
+    outcomes: Sequence[Outcome],
+    arm_name: str,
+    batch_name: str | None,
     cluster: str | None = None,
     fweight: str | None = None,
     trials: str | None = None,
 ) -> Units:
-    """`names` are those of the reward, the arm and the batch."""
-    once: Table = ReadOnce(table)
-    # A survey platform's rows of question texts make every column text.
-    if isinstance(as_written(once, names[0]), TextCells) and len(table):
-        once = without_header_rows(once, names)
-        table = once if len(once) < len(table) else table
-    refuse_stray_rows(once, names)
-    reward = Column(find_name(table.names, names[0]) or names[0], numbers(once, names[0]))
-    arms, arm = read_arms(once, names[1], MOST_ARMS, reward.known)
-    batches, cell = read_batches(once, names[2], MOST_BATCHES)
-    del once  # which holds the columns
+    """Without a `batch_name`, everyone is in one batch."""
+    table, reward = people.table, Column(outcomes[0].name, outcomes[0].values)
+    arms, arm = read_arms(people.cached, arm_name, MOST_ARMS, reward.known)
+    batches, cell = Levels("", np.ones(1), [""]), np.zeros(len(table), np.intp)
+    if batch_name:
+        batches, cell = read_batches(people.cached, batch_name, MOST_BATCHES)
     if len({reward.name, arms.column, batches.column}) < 3:
         raise InputError("the reward, the arm and the batch must be three different variables")
     placed, weight = (arm >= 0) & (cell >= 0), None
     if not placed.any():
-        cause = f": no row has both {arms.column} and {batches.column}" if len(placed) else ""
+        needed = f"both {arms.column} and {batches.column}" if batch_name else arms.column
+        cause = f": no row has {needed}" if len(placed) else ""
         raise InputError(f"no observations{cause}", Code.NO_OBSERVATIONS)
     if fweight:
         weight = _counts(table, fweight, "the frequency weight")
@@ -73,8 +70,11 @@ def read_units(
     if trials and weight is not None:
         origin, values, weight = _successes_and_failures(values, weight)
         rows, cell = np.flatnonzero(placed)[origin], cell[origin]
-    outcomes = [Column(reward.name, values)]
-    units = Units(table, rows, arms, batches, cell, outcomes, weight, unassigned=unassigned)
+    columns = [Column(reward.name, values), *(Column(x.name, x.values[rows]) for x in outcomes[1:])]
+    notes = [*people.notes, *(note for outcome in outcomes for note in outcome.notes)]
+    units = Units(
+        people.without_cache(), rows, arms, batches, cell, columns, weight, None, unassigned, notes
+    )
     return replace(units, clusters=read_clusters(units, cluster))
 
 

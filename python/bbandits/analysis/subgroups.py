@@ -10,6 +10,7 @@ from bbandits.analysis.families import Family
 from bbandits.arrays import Ints, ratio
 from bbandits.errors import Code, InputError
 from bbandits.inference.subgroups import in_subgroups
+from bbandits.io.levels import read_groups
 from bbandits.model.sample import Sample, Strata
 from bbandits.model.units import Units
 
@@ -21,6 +22,7 @@ _LEVEL = 0.001  # at which the subgroups are taken to have had probabilities of 
 class Subgroups:
     column: str
     names: list[str]
+    codes: list[int]  # by which e(b) names them
     sample: Sample  # whose strata are the design's, divided by the subgroups
     of_strata: Ints  # each one's subgroup; -1 where the column is missing
     were_assigned_apart: bool
@@ -41,19 +43,32 @@ class Subgroups:
         divided = sample.stratified(Strata(number, len(keys)), sample.by_stratum)
         apart = _shares_differ(sample, divided, keys // groups.groups)
         divided = replace(divided, by_stratum=True) if apart else divided
-        return cls(column, names, divided, np.where(own < len(names), own, -1), apart)
+        return cls(
+            column,
+            names,
+            _codes(units, column, names),
+            divided,
+            np.where(own < len(names), own, -1),
+            apart,
+        )
 
     def divide(self, family: Family) -> Family:
-        identifiers = [
-            f"{name}_g{group + 1}"
-            for group in range(len(self.names))
-            for name in family.identifiers
-        ]
+        identifiers = [f"{name}_g{code}" for code in self.codes for name in family.identifiers]
         return family.divided(
             in_subgroups(family.contrasts, self.of_strata),
             identifiers,
             [f"{self.column} = {name}" for name in self.names],
         )
+
+
+def _codes(units: Units, column: str, names: list[str]) -> list[int]:
+    """The column's own where those can stand in a name, and else the positions from 1."""
+    levels = read_groups(units.table, column)[0]
+    codes = levels.codes[np.isin(levels.names, names)]
+    fits = len(codes) == len(names) and codes.min() >= 0 and codes.max() < 1e9
+    if fits and not (levels.is_text or (codes % 1).any()):
+        return list(map(int, codes))
+    return list(range(1, len(names) + 1))
 
 
 def _shares_differ(whole: Sample, divided: Sample, stratum: Ints) -> bool:

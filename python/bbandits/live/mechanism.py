@@ -40,11 +40,18 @@ def with_design(
     shares: Sequence[Floats],
     learnt: Learnt,
 ) -> Experiment:
-    """`shares` are strata x the design's arms in each batch, or one row for all the strata."""
-    batches = [plan for plan in plans if not plan.stop]
+    """The arms take the design's order. `arms` has its number for each of the units' own.
+
+    `shares` are strata x the design's arms in each batch, or one row for all the strata.
+    """
+    batches, rule = [plan for plan in plans if not plan.stop], experiment.rule
+    units, arms = experiment.units.with_arms_in(np.argsort(arms)), np.sort(arms)
+    is_reference = arms == (rule.reference if rule and rule.uses_reference else 0)
     given = max((plan.batch for plan in batches if plan.policy == GIVEN), default=0)
     experiment = replace(
         experiment,
+        units=units,
+        reference=int(is_reference.argmax()),
         description=_description(setup, batches),
         caveats=_caveats(setup, plans, given),
         sizes_followed_results=setup.sae,

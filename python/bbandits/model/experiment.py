@@ -48,6 +48,7 @@ class Experiment:
 
     units: Units
     strata: Strata | None = None  # within which the arms may be compared
+    strata_title: str = "the design's strata"
     by_stratum: bool = False  # whether those may have had probabilities of their own
     logged: Probabilities | None = None  # from the user's columns
 
@@ -60,6 +61,7 @@ class Experiment:
     obstacle: str = ""  # why such a design gives no `mechanism`
     caveats: Sequence[str] = ()  # what running it again assumes
     sizes_followed_results: bool = False
+    reference: int = 0  # the arm with which the design compared the others
     minimize: bool = False
     prior: tuple[float, ...] | None = None
 

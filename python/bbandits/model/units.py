@@ -12,6 +12,7 @@ from bbandits.arrays import Bools, Floats, Ints
 from bbandits.errors import Code, InputError
 from bbandits.io.column import Column, Table
 from bbandits.io.levels import Levels
+from bbandits.io.people import People
 from bbandits.model.record import cluster_means
 from bbandits.model.sample import Sample
 from bbandits.model.scale import Scale
@@ -38,7 +39,7 @@ class Units:
     The randomization units are these people, or else their clusters.
     """
 
-    table: Table  # whose other columns are read where they are needed
+    people: People  # whose table's other columns are read where they are needed
     rows: Ints | slice  # selects each person's row of the table
     arms: Levels
     batches: Levels
@@ -47,6 +48,11 @@ class Units:
     weight: Floats | None = None  # how many people each stands for
     clusters: Clusters | None = None
     unassigned: int = 0  # the table's people who have no arm or no batch
+    notes: Sequence[str] = ()  # on how the table was read
+
+    @property
+    def table(self) -> Table:
+        return self.people.table
 
     @property
     def outcome(self) -> Column:

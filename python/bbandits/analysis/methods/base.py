@@ -77,6 +77,10 @@ class Method(ABC):
         """Why it is the default, where a method that is preferred met this obstacle."""
         return obstacle
 
+    def check(self) -> None:
+        """Refuse data from which it would estimate next to nothing."""
+        return
+
     @abstractmethod
     def test(self, comparison: Comparison) -> Inference: ...
 
@@ -162,6 +166,11 @@ class Method(ABC):
         )
 
     def notes(self) -> Iterable[str]:
+        """What else bears on its estimates."""
+        return ()
+
+    def advice(self) -> Iterable[str]:
+        """Options that may suit the data better."""
         if self.experiment.is_running and self.about_looks():
             yield (
                 "If the experiment has ended, for reasons that have nothing to do with its "

@@ -8,6 +8,7 @@ import numpy as np
 from bbandits.analysis.comparison import Comparison
 from bbandits.analysis.inquiry import Inquiry
 from bbandits.analysis.methods.base import BOLS_TITLE, Method
+from bbandits.errors import Code, InputError
 from bbandits.inference.inversion import Inference
 
 _WORTH_SAYING = 1.25  # times the units, which another weighting of the batches would be worth
@@ -25,6 +26,19 @@ class BOLS(Method):
     def by_probabilities(self) -> bool:
         return False
 
+    def check(self) -> None:
+        inquiry, options = self.inquiry, self.options
+        if inquiry.wasted <= 0.5 or options.method == self.name or options.variance == "published":
+            return
+        groups = inquiry.sample.batches.column + (" and the strata" * inquiry.sample.by_stratum)
+        raise InputError(
+            f"the arms are compared within the groups of {groups}, but {inquiry.wasted:.0%} of the "
+            "units are in groups too small to hold two arms. Give as the batch the periods in "
+            "which the probabilities stayed the same, such as the day of a time stamp. If they "
+            "changed for every few units, state the design or give probabilities()",
+            Code.BAD_DATA,
+        )
+
     def test(self, comparison: Comparison) -> Inference:
         return comparison.inference
 
@@ -39,10 +53,12 @@ class BOLS(Method):
         return f"{text}; outcomes may drift."
 
     def notes(self) -> Iterable[str]:
-        yield from super().notes()
         if self.inquiry.needs_weights:
             cause = self.inquiry.why_not_bols
             yield f"BOLS may be biased here, since {cause}; method(aipw) is not."
+
+    def advice(self) -> Iterable[str]:
+        yield from super().advice()
         if self.comparison.procedure.by_size or self.experiment.sizes_followed_results:
             return
         # The variance with equal weights, over that with weights by size.

@@ -33,6 +33,7 @@ QUESTIONS: list[type[Question]] = [
 
 
 def answers(method: Method) -> list[Question]:
+    method.check()
     questions: list[Question] = []
     for kind in QUESTIONS:
         if (question := kind(method, questions)).applies():

@@ -5,6 +5,7 @@ from typing import ClassVar, TypeVar
 
 from bbandits.analysis.methods.base import Method
 from bbandits.figures.spec import Figure
+from bbandits.io.column import Column
 from bbandits.io.journal import Entry, JournalTable
 from bbandits.result import Stored
 
@@ -57,9 +58,13 @@ class Question:
         return ()
 
     def remarks(self) -> Iterable[str]:
-        """Its sentences in that table's note."""
-        return ()
+        """Its sentences in that table's note: whatever bears on the estimates."""
+        return self.notes()
 
     def journal(self) -> Mapping[str, JournalTable]:
         """Its own tables for a journal, by a short name."""
         return {}
+
+    def generated(self) -> Iterable[Column]:
+        """Variables for the user's table, with a value for each of its rows."""
+        return ()

@@ -41,6 +41,7 @@ class Estimates(Question):
         if test_value := self.options.test_value:
             yield f"The p-values test a value of {test_value:g}."
         yield self.method.about_errors
+        yield from self.notes()
 
     def stored(self) -> dict[str, Stored]:
         test, covariance = self.tests, self.method.covariance

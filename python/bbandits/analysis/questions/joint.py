@@ -23,15 +23,8 @@ class JointTest(Question):
 
     def check(self) -> None:
         options = self.options
-        if not self.experiment.has_design:
-            only_with_draws = {
-                "rerandomize()": options.rerandomize,
-                "stationary": options.stationary,
-                "seed()": options.seed is not None and options.model is None,
-                "threads()": options.threads,
-                "executor()": options.executor,
-            }
-            for typed in filter(only_with_draws.get, only_with_draws):
+        for typed in ("rerandomize()", "stationary"):
+            if typed.strip("()") in options.stated and not self.experiment.has_design:
                 raise InputError(
                     f"{typed} applies only to the randomization test, which needs "
                     + STATE_THE_DESIGN
@@ -84,6 +77,7 @@ class JointTest(Question):
     def remarks(self) -> Iterator[str]:
         if math.isfinite(self.test.p):
             yield f"The joint test{self._by and self._by + ','} is that all arms are equal."
+        yield from self.notes()
 
     def stored(self) -> dict[str, Stored]:
         stored: dict[str, Stored] = {"p_joint": self.test.p}

@@ -48,6 +48,13 @@ class MissingOutcomes(Question):
                 "biased if the units that are missing differ from the rest."
             )
 
+    def remarks(self) -> Iterator[str]:
+        unknown, share = self.missing
+        if unknown.any():
+            spread = f"{np.nanmin(share):.1%} to {np.nanmax(share):.1%} of an arm"
+            yield f"Units whose outcome is missing are left out: {unknown.sum():,.0f}, or {spread}."
+        yield from self.notes()
+
     def stored(self) -> dict[str, Stored]:
         missing = by_arm(self.sample.arms, ["units", "share"], *self.missing)
         return {"p_missing": self.p, "missing": missing}

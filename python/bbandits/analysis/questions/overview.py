@@ -24,6 +24,9 @@ class Overview(Question):
         size = f"{plural(used, noun)} in {plural(sample.batches_seen, 'batch')}"
         if sample.strata and len(sample.strata.names) > 1:
             size += f" and {len(sample.strata.names):,} strata"
+        if (experiment.stopped or experiment.is_running) and experiment.units.unassigned:
+            left_out -= experiment.units.unassigned
+            size += f"; {experiment.units.unassigned:,} without an arm"
         if left_out:
             size += f"; {left_out:,} left out for a missing value"
         yield size
@@ -35,14 +38,26 @@ class Overview(Question):
         if experiment.minimize:
             yield f"A lower {sample.name} is better."
 
-    def notes(self) -> list[str]:
-        return self.inquiry.notes
+    def notes(self) -> Iterator[str]:
+        yield from (*self.experiment.units.notes, *self.inquiry.notes)
+        if not self.sample.batches.column:
+            yield (
+                "No batch was named, so all units count as one. That is right only if the arms' "
+                "probabilities never changed."
+            )
 
     def remarks(self) -> Iterator[str]:
         reference = self.sample.arms.names[self.inquiry.reference]
         yield f"The outcome is {self.sample.name}, and the reference is arm {reference}."
         if clusters := self.experiment.units.clusters:
             yield f"Each cluster of {clusters.column} enters by its mean."
+        if self.experiment.minimize:
+            yield "A lower outcome is better."
+        if self.experiment.description:
+            yield f"Design: {self.experiment.description}."
+        if self.sample.strata and not self.method.by_probabilities:
+            yield f"The arms are compared within {self.experiment.strata_title}."
+        yield from self.notes()
 
     def stored(self) -> dict[str, Stored]:
         experiment, sample = self.experiment, self.sample

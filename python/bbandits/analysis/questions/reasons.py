@@ -17,6 +17,8 @@ class Reasons(Question):
     def stopping(self) -> str:
         rule = self.experiment.rule
         stated = f"Stopping rule: {rule.describe()}." if rule else ""
+        if rule and self.sample.batches_so_far > rule.looks:
+            stated += " The batches after its last look were not monitored."
         return " ".join(filter(None, [stated, self.experiment.ending, self.method.about_looks()]))
 
     def lines(self) -> Iterator[str]:
@@ -25,10 +27,10 @@ class Reasons(Question):
             yield wrapped(self.stopping)
 
     def notes(self) -> Iterable[str]:
-        return self.method.notes()
+        return [*self.method.notes(), *self.method.advice()]
 
     def remarks(self) -> list[str]:
-        return [self.method.assumptions(), self.stopping]
+        return [self.method.assumptions(), self.stopping, *self.method.notes()]
 
     def stored(self) -> dict[str, Stored]:
         return {"method": self.method.name, "reason": self.why}

@@ -17,5 +17,5 @@ def analyze(options: AnalyzeOptions) -> Result:
     from bbandits.commands.analyze.result import Analysis
 
     experiment = read_experiment(options)
-    inquiry = Inquiry(experiment, options, reference_arm(experiment.sample, options))
-    return Analysis(answers(choose_method(inquiry)))
+    reference = reference_arm(experiment.sample, options, experiment.reference)
+    return Analysis(answers(choose_method(Inquiry(experiment, options, reference))))

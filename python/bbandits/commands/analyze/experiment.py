@@ -1,5 +1,6 @@
 """From the options to the experiment: which of the three readers is used, and with what."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from bbandits.analysis.columns import groups_of
@@ -11,9 +12,16 @@ from bbandits.commands.analyze.options import AnalyzeOptions
 from bbandits.commands.analyze.reference import reference_arm
 from bbandits.commands.design_options import kind_of
 from bbandits.errors import Code, InputError
+from bbandits.io.column import Table
 from bbandits.io.files import local_path
+from bbandits.io.names import find_name
+from bbandits.io.outcomes import read_outcome
+from bbandits.io.people import read_people
 from bbandits.io.source import as_table
-from bbandits.live.platform.log import read_log
+from bbandits.live.coding import carried, read_reward
+from bbandits.live.columns import REWARD
+from bbandits.live.ledger import read_setup
+from bbandits.live.platform.log import Entry, read_log
 from bbandits.live.platform.reader import read_platform
 from bbandits.live.reader import began_elsewhere, is_live, read_roster
 from bbandits.model.experiment import Experiment
@@ -24,15 +32,23 @@ from bbandits.model.units import Units
 
 
 def read_experiment(options: AnalyzeOptions) -> Experiment:
-    names = options.reward, options.arm, options.batch
-    table = as_table(options.data, options.sheet, names)
-    units = read_units(table, names, options.cluster, options.fweight, options.trials)
+    names = [options.reward, options.arm, options.batch]
+    table = as_table(options.data, options.sheet, names if "batch" in options.stated else names[:2])
+    if "batch" not in options.stated and not find_name(table.names, options.batch):
+        del names[2]
+    log = _log(table, options)
+    units = _units(table, names, log, options, options.minimize)
     strata = groups_of(units, "strata()", options.strata) if options.strata else None
-    experiment = _with_design(units, strata, options)
+    experiment = _with_design(units, strata, log, options)
+    if units.notes and experiment.minimize and not (options.minimize or options.maximize):
+        notes = _units(table, names, log, options, True).notes  # which say what counts as better
+        experiment = replace(experiment, units=replace(experiment.units, notes=notes))
 
     if options.final and not (options.log or options.has_rule or is_live(table)):
         raise InputError("final applies only to a live experiment, or with a stopping rule")
     changes: dict[str, object] = {"planned": 0} if options.final else {}
+    if options.strata:
+        changes["strata_title"] = f"strata of {', '.join(options.strata)}"
     if options.minimize or options.maximize:
         changes["minimize"] = options.minimize
     # Strata that are known to have shared their probabilities may be pooled where they are small.
@@ -41,27 +57,56 @@ def read_experiment(options: AnalyzeOptions) -> Experiment:
     experiment = replace(experiment, **changes)  # type: ignore[arg-type]
     if options.probabilities:
         logged = logged_probabilities(experiment.units, experiment.sample, options.probabilities)
-        strata = logged.groups or experiment.strata
-        experiment = replace(experiment, logged=logged, strata=strata, by_stratum=logged.vary)
+        experiment = replace(experiment, logged=logged, by_stratum=logged.vary)
+        if logged.groups and logged.groups is not experiment.strata:
+            title = "the groups that shared their probabilities"
+            experiment = replace(experiment, strata=logged.groups, strata_title=title)
     return experiment
 
 
-def _with_design(units: Units, strata: Strata | None, options: AnalyzeOptions) -> Experiment:
-    is_stated = options.states_a_policy or options.has_rule or "prior" in options.stated
-    is_roster, needs_design = is_live(units.table), options.asks_for_draws
-    needs_design |= options.aipw and not options.probabilities
-    if options.log:
-        if is_stated:
-            raise InputError("log() holds the design: leave out the design's options")
-        if is_roster:
-            raise InputError("this table logs its own design: leave out log()")
-        if units.weight is not None or units.clusters:
-            raise InputError(
-                "log() needs a row for each person, without weights, trials() or cluster()"
-            )
-        if not (log := read_log(local_path(options.log))):
-            raise InputError(f"the log {options.log} is empty", Code.BAD_DATA)
-        return _divided(read_platform(units, log), strata)
+def _log(table: Table, options: AnalyzeOptions) -> list[Entry]:
+    if not options.log:
+        return []
+    if options.states_a_design:
+        raise InputError("log() holds the design: leave out the design's options")
+    if is_live(table):
+        raise InputError("this table logs its own design: leave out log()")
+    if options.fweight or options.trials or options.cluster:
+        raise InputError(
+            "log() needs a row for each person, without weights, trials() or cluster()"
+        )
+    if not (log := read_log(local_path(options.log))):
+        raise InputError(f"the log {options.log} is empty", Code.BAD_DATA)
+    return log
+
+
+def _units(
+    table: Table, names: list[str], log: list[Entry], options: AnalyzeOptions, minimize: bool
+) -> Units:
+    """The outcome that a table or a log learnt from is read as it was then."""
+    id, coding, reward = options.id, options.coding, find_name(table.names, names[0])
+    if log:
+        id = id or (log[-1].id and find_name(table.names, log[-1].id))
+        if reward == find_name(table.names, log[-1].outcome):
+            coding = carried(coding, log[-1].coding)
+    people = read_people(table, names, id, options.cluster)
+    if is_live(table) and reward == find_name(table.names, REWARD):
+        with suppress(InputError):  # the roster's reader says what is wrong with its columns
+            coding = carried(coding, read_setup(table).coding)
+        outcome = read_reward(people.cached, names[0], coding, minimize)
+    else:
+        outcome = read_outcome(people.cached, names[0], coding, minimize, bool(options.trials))
+    roles = names[1], next(iter(names[2:]), None), options.cluster
+    return read_units(people, [outcome], *roles, options.fweight, options.trials)
+
+
+def _with_design(
+    units: Units, strata: Strata | None, log: list[Entry], options: AnalyzeOptions
+) -> Experiment:
+    is_roster, is_stated = is_live(units.table), options.states_a_design
+    needs_design = options.asks_for_draws or (options.aipw and not options.probabilities)
+    if log:
+        return _divided(read_platform(units, log, options.coding), strata)
     if is_roster and not is_stated:
         return _divided(read_roster(units, needs_design), strata)
     if is_roster and not began_elsewhere(units.table):

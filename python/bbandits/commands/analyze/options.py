@@ -7,6 +7,7 @@ from typing import Annotated
 from bbandits import common_options as common
 from bbandits.analysis.options import COLUMNS, InquiryOptions
 from bbandits.commands.design_options import DesignOptions, kind_of
+from bbandits.commands.outcome_options import OutcomeOptions
 from bbandits.commands.scenario_options import DISTRIBUTIONS
 from bbandits.commands.stopping_options import LOOKS, WITH_A_RULE, StoppingOptions
 from bbandits.errors import InputError
@@ -16,7 +17,9 @@ from bbandits.parsing import choice, text
 
 REWARD = Option("The column of outcomes.", text, positional=True)
 ARM = Option("The column of arms: numbers, labelled numbers or text.", text, positional=True)
-BATCH = Option("The column of batches: numbers, dates or text.", text, positional=True)
+BATCH = Option(
+    "The column of batches: numbers, dates or text; none for one batch.", text, positional=True
+)
 FWEIGHT = Option("The column that says how many units each row stands for.", text)
 TRIALS = Option("The column of trials, of which the reward counts the successes.", text)
 CLUSTER = Option("The column of clusters that were assigned whole; their means are analysed.", text)
@@ -45,7 +48,7 @@ DISTRIBUTION = Option(
 
 
 @dataclass(frozen=True, kw_only=True)
-class AnalyzeOptions(InquiryOptions, StoppingOptions, DesignOptions):
+class AnalyzeOptions(InquiryOptions, OutcomeOptions, StoppingOptions, DesignOptions):
     data: Annotated[common.Data, common.DATA.by_position()]
     reward: Annotated[str, REWARD] = "reward"
     arm: Annotated[str, ARM] = "chosen_arm"
@@ -94,3 +97,7 @@ class AnalyzeOptions(InquiryOptions, StoppingOptions, DesignOptions):
     def states_a_policy(self) -> bool:
         """Whether any option was given that means nothing without a policy."""
         return bool(self.stated & (set(DesignOptions.declared()) - {"minimize", "prior"}))
+
+    @property
+    def states_a_design(self) -> bool:
+        return self.states_a_policy or self.has_rule or "prior" in self.stated

@@ -8,9 +8,9 @@ from bbandits.io.levels import Levels, code_text
 from bbandits.model.sample import Sample
 
 
-def reference_arm(sample: Sample, options: AnalyzeOptions) -> int:
-    """Its position among the sorted arms."""
-    units, reference = sample.by_arm.count, _position(sample.arms, options)
+def reference_arm(sample: Sample, options: AnalyzeOptions, default: int = 0) -> int:
+    """Its position among the arms, which are sorted or else in a logged design's order."""
+    units, reference = sample.by_arm.count, _position(sample.arms, options, default)
     if np.count_nonzero(units) < 2:
         raise InputError(
             f"{sample.arms.column} has rewards for only one arm; a comparison needs two",
@@ -25,10 +25,10 @@ def reference_arm(sample: Sample, options: AnalyzeOptions) -> int:
     return reference
 
 
-def _position(arms: Levels, options: AnalyzeOptions) -> int:
+def _position(arms: Levels, options: AnalyzeOptions, default: int) -> int:
     position: int | None = options.reference_arm
     if position is None:
-        return 0 if options.base is None else arms.position(options.base)
+        return default if options.base is None else arms.position(options.base)
     codes = arms.labels if arms.is_text else [code_text(code) for code in arms.codes]
     is_code = str(position) in codes
     if position >= len(arms):

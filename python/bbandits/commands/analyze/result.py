@@ -10,6 +10,7 @@ import numpy as np
 from bbandits.analysis.questions.base import Q, Question
 from bbandits.analysis.questions.comparisons import Comparisons
 from bbandits.analysis.questions.posteriors import Posteriors
+from bbandits.arrays import Ints
 from bbandits.commands.analyze.journal import journal_table
 from bbandits.figures.spec import Figure
 from bbandits.io.column import Column
@@ -48,6 +49,15 @@ class Analysis(Result):
     def _stored(self) -> dict[str, Stored]:
         stored = {name: x for answer in self.answers for name, x in answer.stored().items()}
         return stored | {"notes": json.dumps(self._notes, ensure_ascii=False)}
+
+    def rows_used(self) -> Ints:
+        units = self.answers[0].experiment.units
+        used = np.zeros(len(units.table), bool)
+        used[units.positions[units.outcome.known]] = True
+        return np.flatnonzero(units.people.for_rows(used, False))
+
+    def generated(self) -> list[Column]:
+        return [column for answer in self.answers for column in answer.generated()]
 
     def journal(self) -> JournalTable:
         return journal_table(self.answers)

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from bbandits.arrays import Floats
 from bbandits.engine.loop import play
 from bbandits.engine.replay import Observed
+from bbandits.errors import InputError
 from bbandits.io.names import find_name
-from bbandits.live.experiment import check_outcomes
+from bbandits.io.outcomes import Coding
+from bbandits.live.checks import check_outcomes
 from bbandits.live.mechanism import as_planned, with_design
 from bbandits.live.platform import fit
 from bbandits.live.platform.export import Export
@@ -30,10 +32,10 @@ _KEEP_OUTCOMES = (
 )
 
 
-def read_platform(units: Units, log: Sequence[Entry]) -> Experiment:
+def read_platform(units: Units, log: Sequence[Entry], coding: Coding) -> Experiment:
     """A log that does not fit the rows is refused."""
     last = log[-1]
-    export, entries, changed = _export(units, log)
+    export, entries, changed = _export(units, log, coding)
     names = list(map(export.own_name, export.arms))
     arms = np.array([names.index(name) for name in units.arms.names])
     plans, shares = _plans(export, entries)
@@ -76,13 +78,16 @@ def read_platform(units: Units, log: Sequence[Entry]) -> Experiment:
     return replace(experiment, mechanism=mechanism)
 
 
-def _export(units: Units, log: Sequence[Entry]) -> tuple[Export, list[Entry], int]:
+def _export(units: Units, log: Sequence[Entry], coding: Coding) -> tuple[Export, list[Entry], int]:
     """In the log's order of arms; the entries that had a say; and the outcomes that changed."""
     last, table = log[-1], units.table
     # The outcome that is analysed need not be the one that the calls learnt from.
     logged = find_name(table.names, last.outcome) if last.batches else None
     steering = logged or units.outcome.name
-    export = Export.as_logged(table, (steering, units.arms.column, units.batches.column), last)
+    if not units.batches.column:
+        raise InputError("log() needs the variable of batches, after the outcome and the arm")
+    names = steering, units.arms.column, units.batches.column
+    export = Export.as_logged(table, names, last, units.people.id_name, coding)
     fit.check_names(log, export)
     done = len(export.batches)
     if last.plan.stop and done >= last.plan.batch:
@@ -103,24 +108,22 @@ def _export(units: Units, log: Sequence[Entry]) -> tuple[Export, list[Entry], in
 
 def _plans(export: Export, entries: Sequence[Entry]) -> tuple[list[Plan], list[Floats]]:
     """A first batch that needed no call is taken to have been split evenly, if it looks so."""
-
-    def unlike(batch: int, shares: Floats) -> str:
-        shape = len(export.strata), len(export.arms)
-        return fit.unlike_shares(export, batch - 1, np.broadcast_to(shares, shape))
-
     first, arms = entries[0].plan, len(entries[0].arms)
     even = ((np.arange(len(export.arms)) < arms) / arms)[None]
-    if first.batch == 2 and not first.among and not unlike(1, even):
+    if (
+        first.batch == 2
+        and not first.among
+        and not fit.unlike_shares(export, 0, even.repeat(len(export.strata), 0))
+    ):
         plans, shares = [Plan(INITIAL, 0, 1)], [even]
     else:
         plans = [Plan(GIVEN, 0, batch, among=first.among) for batch in range(1, first.batch)]
         shares = [even * np.nan] * len(plans)
+    fit.check_shares(export, entries)
     for entry in entries:
         plans.append(plan := entry.plan)
         if not plan.stop:
             shares.append(fit.logged_shares(entry, export)[: None if plan.targeted else 1])
-            if found := unlike(plan.batch, shares[-1]):
-                raise fit.misfit(f"{found}. The log may be another study's")
     return plans, shares
 
 
