@@ -238,18 +238,9 @@ def analyze(
     inferiority: float | None = None,
     equivalence: Many[float] | None = None,
     futility: Many[float] | None = None,
-    log: Text | None = None,
-    looks: int | None = None,
-    distribution: str | None = None,
-    maximize: bool = False,
-    sheet: Text | None = None,
-    fweight: Text | None = None,
-    trials: Text | None = None,
-    cluster: Text | None = None,
-    strata: Many[Text] | None = None,
-    probabilities: Many[Text] | None = None,
-    reference_arm: int | None = None,
-    base: Text | None = None,
+    missing: Many[Text] | None = ...,
+    success: str | None = None,
+    id: Text | None = None,
     pairwise: bool = False,
     contrast: Many[Many[float]] | None = None,
     factors: Many[Text] | None = None,
@@ -262,7 +253,6 @@ def analyze(
     variance: str | None = 'guarded',
     batch_weights: str | None = 'equal',
     anytime: bool = False,
-    final: bool = False,
     stationary: bool = False,
     rerandomize: int | None = None,
     seed: int | None = None,
@@ -276,6 +266,19 @@ def analyze(
     plot_batches: Many[int] | None = None,
     no_plot: bool = False,
     nograph: bool = False,
+    log: Text | None = None,
+    looks: int | None = None,
+    distribution: str | None = None,
+    maximize: bool = False,
+    sheet: Text | None = None,
+    fweight: Text | None = None,
+    trials: Text | None = None,
+    cluster: Text | None = None,
+    strata: Many[Text] | None = None,
+    probabilities: Many[Text] | None = None,
+    reference_arm: int | None = None,
+    base: Text | None = None,
+    final: bool = False,
 ) -> Result:
     """Compare the arms of a batched bandit experiment, with tests that hold their level.
 
@@ -288,7 +291,7 @@ def analyze(
     arm : str, default chosen_arm
         The column of arms: numbers, labelled numbers or text.
     batch : str, default batch
-        The column of batches: numbers, dates or text.
+        The column of batches: numbers, dates or text; none for one batch.
     greedy : bool, optional
         Epsilon-greedy.
     epsilon : bool, optional
@@ -345,32 +348,14 @@ def analyze(
     futility : list of float, optional
         A margin and a probability: drop an arm when its gain over the reference is below
         the margin with that probability.
-    log : str or Path, optional
-        The log that bbandits_next kept, which holds the design.
-    looks : int, optional
-        The number of batches that were planned, each followed by a look. It applies only
-        with a stopping rule.
-    distribution : str, optional
-        The outcomes that the posterior assumed; bernoulli by default if the reward has two
-        values. It applies only with the policies thompson, exploration, or a stopping rule.
-    maximize : bool, optional
-        A higher outcome is better, although the live experiment minimized.
-    sheet : str, optional
-        The workbook's sheet; by default the first that holds the columns.
-    fweight : str, optional
-        The column that says how many units each row stands for.
-    trials : str, optional
-        The column of trials, of which the reward counts the successes.
-    cluster : str, optional
-        The column of clusters that were assigned whole; their means are analysed.
-    strata : list of str, optional
-        The columns of groups that were assigned separately in each batch.
-    probabilities : list of str, optional
-        A column with each arm's probability, or one with that of the arm received.
-    reference_arm : int, optional
-        The reference by its position among the sorted arms, from 0.
-    base : str, optional
-        The reference by its code or label.
+    missing : list of str, optional
+        Codes or words that mean that the outcome is unknown; none says that all others are
+        real.
+    success : str, optional
+        The value of a two-valued outcome that counts as 1; the other is 0.
+    id : str, optional
+        Identifies a unit, whose rows are joined; by default ResponseId, unless this is
+        none.
     pairwise : bool, optional
         Compare all pairs of arms.
     contrast : list of list of float, optional
@@ -397,8 +382,6 @@ def analyze(
         results.
     anytime : bool, optional
         Report p-values and intervals that hold however often you look.
-    final : bool, optional
-        The experiment has ended early, for reasons that are unrelated to its results.
     stationary : bool, optional
         Assume that outcomes do not drift, which gives the randomization test more power. It
         applies only with the randomization test.
@@ -428,6 +411,34 @@ def analyze(
         Leave out the default graphs.
     nograph : bool, optional
         Draw no graphs.
+    log : str or Path, optional
+        The log that bbandits_next kept, which holds the design.
+    looks : int, optional
+        The number of batches that were planned, each followed by a look. It applies only
+        with a stopping rule.
+    distribution : str, optional
+        The outcomes that the posterior assumed; bernoulli by default if the reward has two
+        values. It applies only with the policies thompson, exploration, or a stopping rule.
+    maximize : bool, optional
+        A higher outcome is better, although the live experiment minimized.
+    sheet : str, optional
+        The workbook's sheet; by default the first that holds the columns.
+    fweight : str, optional
+        The column that says how many units each row stands for.
+    trials : str, optional
+        The column of trials, of which the reward counts the successes.
+    cluster : str, optional
+        The column of clusters that were assigned whole; their means are analysed.
+    strata : list of str, optional
+        The columns of groups that were assigned separately in each batch.
+    probabilities : list of str, optional
+        A column with each arm's probability, or one with that of the arm received.
+    reference_arm : int, optional
+        The reference by its position among the sorted arms, from 0.
+    base : str, optional
+        The reference by its code or label.
+    final : bool, optional
+        The experiment has ended early, for reasons that are unrelated to its results.
 
     Returns
     -------
@@ -476,6 +487,9 @@ def power(
     drift: Many[float] | None = 0.0,
     attrition: Many[float] | None = 0.0,
     scenario: OwnScenario | None = None,
+    missing: Many[Text] | None = ...,
+    success: str | None = None,
+    id: Text | None = None,
     pilot: Many[Text] | None = None,
     data: Any | None = None,
     sheet: Text | None = None,
@@ -594,8 +608,17 @@ def power(
         The share of outcomes that are never observed. Takes a list.
     scenario : OwnScenario, optional
         An object of your own that draws each batch's outcomes.
+    missing : list of str, optional
+        Codes or words that mean that the outcome is unknown; none says that all others are
+        real. It applies only with pilot().
+    success : str, optional
+        The value of a two-valued outcome that counts as 1; the other is 0. It applies only
+        with pilot().
+    id : str, optional
+        Identifies a unit, whose rows are joined; by default ResponseId, unless this is
+        none. It applies only with pilot().
     pilot : list of str, optional
-        An outcome and an arm column to draw outcomes from.
+        An outcome to draw from, and the column of the arms if the pilot had several.
     data : object or Path, optional
         A .dta, .csv, .xlsx or .parquet file. It applies only with pilot().
     sheet : str, optional
@@ -609,8 +632,9 @@ def power(
     mcompare : str, default holm
         The adjustment for multiple tests: holm, bonferroni or none.
     factors : list of int, optional
-        The arms combine factors with so many levels each, and the last factor changes
-        fastest. It applies only with method(bols) or method(aipw).
+        The arms combine factors with so many levels each, the last changing fastest. One
+        more arm, the first, may be a control. It applies only with method(bols) or
+        method(aipw).
     power : float, optional
         Solve for the batch size that has this power; with mde or optimize(), it is 0.8 by
         default. It applies only with mde or optimize(), or without size().
@@ -659,6 +683,8 @@ def initialize(
     cluster: Text | None = None,
     control: float | None = None,
     history: Many[Text] | None = None,
+    missing: Many[Text] | None = ...,
+    success: str | None = None,
     seed: int | None = None,
     saving: Text | None = None,
 ) -> LiveResult:
@@ -675,7 +701,8 @@ def initialize(
     excel_all : bool, optional
         Put the whole table in that workbook, with the seed. It applies only with excel.
     keep : list of str, optional
-        Other columns for the field sheet. It applies only with excel.
+        Other columns for the field sheet; _all takes all your own. It applies only with
+        excel.
     replace : bool, optional
         Overwrite files that exist; without saving, the roster's own file.
     batches : int, default 3
@@ -700,6 +727,12 @@ def initialize(
         A fixed share for the first arm. It applies only with policies other than sae.
     history : list of str, optional
         The columns of outcome, arm and batch of an experiment that began elsewhere.
+    missing : list of str, optional
+        Codes or words that mean that the outcome is unknown; none says that all others are
+        real. It applies only with history().
+    success : str, optional
+        The value of a two-valued outcome that counts as 1; the other is 0. It applies only
+        with history().
     seed : int, optional
         Makes the results reproducible.
     saving : str, optional
@@ -717,9 +750,11 @@ def update(
     arm: Text | None = 'chosen_arm',
     batch: Text | None = 'batch',
     *,
+    missing: Many[Text] | None = ...,
+    success: str | None = None,
     efficacy: str | None = None,
-    superiority: float | None = None,
-    inferiority: float | None = None,
+    superiority: float | Literal['none'] | None = None,
+    inferiority: float | Literal['none'] | None = None,
     equivalence: Many[float] | None = None,
     futility: Many[float] | None = None,
     thompson: bool = False,
@@ -769,24 +804,29 @@ def update(
         chosen_arm or chosen_arm_numeric.
     batch : str, default batch
         The column of batches.
+    missing : list of str, optional
+        Codes or words that mean that the outcome is unknown; none says that all others are
+        real.
+    success : str, optional
+        The value of a two-valued outcome that counts as 1; the other is 0.
     efficacy : str, optional
         Stop when an arm's difference from the reference crosses this group-sequential
         boundary: obfleming, pocock or none. It applies only with an update that assigns,
         without verify.
     superiority : float, optional
-        Stop when an arm's probability of being best is above this. It applies only with an
-        update that assigns, without verify.
+        Stop when an arm's probability of being best is above this. none lifts the rule. It
+        applies only with an update that assigns, without verify.
     inferiority : float, optional
-        Drop an arm when its probability of being best is below this. It applies only with
-        an update that assigns, without verify.
+        Drop an arm when its probability of being best is below this. none lifts the rule.
+        It applies only with an update that assigns, without verify.
     equivalence : list of float, optional
         A margin and a probability: stop when the active arms lie within the margin of each
-        other with that probability. It applies only with an update that assigns, without
-        verify.
+        other with that probability. none lifts the rule. It applies only with an update
+        that assigns, without verify.
     futility : list of float, optional
         A margin and a probability: drop an arm when its gain over the reference is below
-        the margin with that probability. It applies only with an update that assigns,
-        without verify.
+        the margin with that probability. none lifts the rule. It applies only with an
+        update that assigns, without verify.
     thompson : bool, optional
         Thompson sampling. It applies only with an update that assigns, without verify.
     greedy : bool, optional
@@ -866,7 +906,8 @@ def update(
     excel_all : bool, optional
         Put the whole table in that workbook, with the seed. It applies only with excel.
     keep : list of str, optional
-        Other columns for the field sheet. It applies only with excel.
+        Other columns for the field sheet; _all takes all your own. It applies only with
+        excel.
     replace : bool, optional
         Overwrite files that exist. The earlier files are kept beside them.
     amend : bool, optional
@@ -893,9 +934,12 @@ def next(
     arm: Text | None = 'chosen_arm',
     batch: Text | None = 'batch',
     *,
+    missing: Many[Text] | None = ...,
+    success: str | None = None,
+    id: Text | None = None,
     efficacy: str | None = None,
-    superiority: float | None = None,
-    inferiority: float | None = None,
+    superiority: float | Literal['none'] | None = None,
+    inferiority: float | Literal['none'] | None = None,
     equivalence: Many[float] | None = None,
     futility: Many[float] | None = None,
     thompson: bool = False,
@@ -940,19 +984,27 @@ def next(
         The column of arms: numbers, labelled numbers or text.
     batch : str, default batch
         The column of batches: numbers, dates or text.
+    missing : list of str, optional
+        Codes or words that mean that the outcome is unknown; none says that all others are
+        real.
+    success : str, optional
+        The value of a two-valued outcome that counts as 1; the other is 0.
+    id : str, optional
+        Identifies a unit, whose rows are joined; by default ResponseId, unless this is
+        none.
     efficacy : str, optional
         Stop when an arm's difference from the reference crosses this group-sequential
         boundary: obfleming, pocock or none.
     superiority : float, optional
-        Stop when an arm's probability of being best is above this.
+        Stop when an arm's probability of being best is above this. none lifts the rule.
     inferiority : float, optional
-        Drop an arm when its probability of being best is below this.
+        Drop an arm when its probability of being best is below this. none lifts the rule.
     equivalence : list of float, optional
         A margin and a probability: stop when the active arms lie within the margin of each
-        other with that probability.
+        other with that probability. none lifts the rule.
     futility : list of float, optional
         A margin and a probability: drop an arm when its gain over the reference is below
-        the margin with that probability.
+        the margin with that probability. none lifts the rule.
     thompson : bool, optional
         Thompson sampling.
     greedy : bool, optional

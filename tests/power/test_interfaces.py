@@ -7,7 +7,9 @@ import bbandits
 from bbandits.cli import main
 from bbandits.testing import StataError
 
-PILOT = pd.DataFrame({"y": [1.0, 4, 2, 8.5, 3, 5], "arm": [1, 1, 1, 2, 2, 2], "note": list("abcdef")})
+PILOT = pd.DataFrame(
+    {"y": [1.0, 4, 2, 8.5, 3, 5], "arm": [1, 1, 1, 2, 2, 2], "note": list("abcdef")}
+)
 
 
 def test_one_seed_gives_the_same_table(stata, tmp_path, monkeypatch, capsys):
