@@ -1,6 +1,7 @@
 """Tables as a journal prints them."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -52,6 +53,27 @@ def test_a_workbook_has_the_table_and_then_the_data(tmp_path):
         -0.07412,
         1234.5,
     ]
+
+
+def test_further_tables_follow_the_first(tmp_path):
+    row = ["sms", Number(0.1, se=0.05, p=0.0456), Number(2.0, 1, se=0.25, p=1e-9)]
+    second = JournalTable(["Arm", "Gave", "Amount"], [row], title="Take-up in %")
+    both = replace(TABLE, further={"takeup": second})
+    save(DATA, tmp_path / "a.tex", journal=both)
+    first, last = (tmp_path / "a.tex").read_text().split("\\par\\bigskip")
+    assert "Women" in first
+    assert r"\textit{Take-up in \%}" in last
+    assert " & $(0.050)$ & $(0.2)$ \\\\\n & $[0.046]$ & $[<0.001]$ \\\\" in last
+
+    path = tmp_path / "a.xlsx"
+    assert [save(DATA, path, True, journal=x).backup for x in (TABLE, both, both)] == [None] * 3
+    book = openpyxl.load_workbook(path)
+    assert book.sheetnames == ["table", "takeup", "data"]
+    column = [cell.value for cell in book["takeup"]["B"]]
+    assert (book["takeup"]["A1"].value, column[1:]) == (
+        "Take-up in %",
+        ["Gave", 0.1, "(0.050)", "[0.046]"],
+    )
 
 
 def test_a_workbook_is_kept_only_if_the_user_has_added_a_sheet(tmp_path):

@@ -3,9 +3,9 @@
 import math
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bbandits.io.latex import escaped
 
@@ -19,11 +19,16 @@ _CONTROL = re.compile("[\x00-\x1f\x7f\ufffe\uffff]")
 
 
 class Number(NamedTuple):
-    """A missing value leaves its cell empty. A standard error stands beneath, in parentheses."""
+    """A missing value leaves its cell empty.
+
+    A standard error stands beneath, in parentheses, and a p-value beneath that, in brackets, for
+    a table with a column for each outcome.
+    """
 
     value: float
     decimals: int = 3
     se: float = math.nan
+    p: float = math.nan
 
 
 class Interval(NamedTuple):
@@ -47,6 +52,12 @@ class JournalTable:
     footer: Sequence[Sequence[Entry]] = ()  # such as N, beneath a rule
     note: str = ""
     left: int = 1  # the first columns, which hold names
+    title: str = ""
+    further: Mapping[str, "JournalTable"] = field(default_factory=dict)  # by a short name
+
+    def sheets(self) -> dict[str, "JournalTable"]:
+        """This table and the further ones, by the names of their sheets in a workbook."""
+        return {SHEET: self, **self.further}
 
 
 def p_entry(p: float) -> Entry:
@@ -83,21 +94,25 @@ def _printed(entry: Entry) -> _Printed:
 
 
 def _lines(rows: Sequence[Sequence[Entry]], width: int) -> Iterator[list[_Printed]]:
-    """Each row, and then its standard errors. A panel's heading stays a single cell."""
+    """Each row, and then what stands beneath it. A panel's heading stays a single cell."""
     for row in rows:
         if len(row) == 1:
             yield [_printed(row[0])]
             continue
         entries = [*row, *[""] * (width - len(row))]
         yield list(map(_printed, entries))
-        beneath = [
-            _Printed(f"({_fixed(entry.se, entry.decimals)})", True)
-            if isinstance(entry, Number) and math.isfinite(entry.se)
-            else _Printed("")
-            for entry in entries
-        ]
-        if any(cell.text for cell in beneath):
-            yield beneath
+        for beneath in zip(*map(_beneath, entries), strict=True):
+            if any(beneath):
+                yield [_Printed(text, bool(text)) for text in beneath]
+
+
+def _beneath(entry: Entry) -> tuple[str, str]:
+    if not isinstance(entry, Number):
+        return "", ""
+    return (
+        f"({_fixed(entry.se, entry.decimals)})" if math.isfinite(entry.se) else "",
+        f"[{_printed(p_entry(entry.p)).text}]" if math.isfinite(entry.p) else "",
+    )
 
 
 def _widths(table: JournalTable) -> list[int]:
@@ -107,7 +122,12 @@ def _widths(table: JournalTable) -> list[int]:
 
 
 def as_latex(table: JournalTable) -> str:
-    """A tabular for a table environment of the user's own. It needs the package booktabs."""
+    """Tabulars for a table environment of the user's own. They need the package booktabs."""
+    tabulars = "\n\\par\\bigskip\n".join(map(_tabular, table.sheets().values()))
+    return f"% Needs \\usepackage{{booktabs}}.\n{tabulars}\n"
+
+
+def _tabular(table: JournalTable) -> str:
     width = len(table.header)
     is_wrapped = [k < table.left and x > _WIDEST_NAME for k, x in enumerate(_widths(table))]
     alignment = "".join(
@@ -128,17 +148,20 @@ def as_latex(table: JournalTable) -> str:
                 texts[k] = rf"\raggedright {texts[k]}"
         return " & ".join(texts) + r" \\"
 
-    lines = [r"% Needs \usepackage{booktabs}.", r"\begingroup", r"\sbox0{%"]
+    lines = [r"\begingroup", r"\sbox0{%"]
     lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
     lines += [" & ".join(map(_stacked, table.header)) + r" \\"]
     for rows in filter(None, (table.rows, table.footer)):
         lines += [r"\midrule", *map(line, _lines(rows, width))]
     # The box gives the note the table's own width.
-    lines += [r"\bottomrule", r"\end{tabular}}%", r"\begin{minipage}{\wd0}", r"\usebox0"]
+    lines += [r"\bottomrule", r"\end{tabular}}%", r"\begin{minipage}{\wd0}"]
+    if table.title:
+        lines += [rf"\textit{{{escaped(_printed(table.title).text)}}}\par\smallskip"]
+    lines += [r"\usebox0"]
     if table.note:
         note = escaped(_printed(table.note).text)
         lines += [r"\par\smallskip\footnotesize", rf"\textit{{Notes:}} {note}"]
-    return "\n".join([*lines, r"\end{minipage}", r"\endgroup", ""])
+    return "\n".join([*lines, r"\end{minipage}", r"\endgroup"])
 
 
 def _stacked(heading: str) -> str:
@@ -150,12 +173,19 @@ def _stacked(heading: str) -> str:
 def as_workbook(table: JournalTable) -> "Workbook":
     """Estimates stay numbers, with all their digits; what stands in brackets is text."""
     from openpyxl import Workbook
+
+    book = Workbook()
+    book.remove(book.active)
+    for name, each in table.sheets().items():
+        _fill(book.create_sheet(name), each)
+    return book
+
+
+def _fill(sheet: Any, table: JournalTable) -> None:
     from openpyxl.styles import Alignment, Border, Font, Side
     from openpyxl.utils import get_column_letter
 
-    book, width = Workbook(), len(table.header)
-    sheet = book.active
-    sheet.title, sheet.sheet_view.showGridLines = SHEET, False
+    width, sheet.sheet_view.showGridLines = len(table.header), False
     widths = [min(max(x, _WIDEST_HEADING), _WIDEST_NAME) + 2 for x in _widths(table)]
     for k, characters in enumerate(widths):
         sheet.column_dimensions[get_column_letter(k + 1)].width = characters
@@ -176,11 +206,14 @@ def as_workbook(table: JournalTable) -> "Workbook":
             sheet.cell(row, 1).font = Font(italic=True)
 
     row, rule = 0, Side("thin")
+    if table.title:
+        write(row := 1, [_printed(table.title)])
+    first = row + 1
     for rows in filter(None, ([table.header], table.rows, table.footer)):
         for cells in _lines(rows, width):
             write(row := row + 1, cells)
         for k in range(width):
-            sheet.cell(row, k + 1).border = Border(top=rule if row == 1 else None, bottom=rule)
+            sheet.cell(row, k + 1).border = Border(top=rule if row == first else None, bottom=rule)
     if table.note:
         note = _printed(f"Notes: {table.note}")
         write(row + 1, [note])
@@ -188,4 +221,3 @@ def as_workbook(table: JournalTable) -> "Workbook":
         sheet.cell(row + 1, 1).number_format = "General"  # a long text would show as ####
         # Excel does not fit the height of merged cells to their text.
         sheet.row_dimensions[row + 1].height = 12 * len(textwrap.wrap(note.text, sum(widths))) + 3
-    return book

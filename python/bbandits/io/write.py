@@ -16,7 +16,7 @@ from bbandits.io.files import (
     drafts,
     local_path,
 )
-from bbandits.io.journal import SHEET, JournalTable, as_latex, as_workbook
+from bbandits.io.journal import JournalTable, as_latex, as_workbook
 from bbandits.io.source import WORKBOOK_SUFFIXES, read_file
 from bbandits.io.stored import StoredTable
 from bbandits.io.values import decoded, file_values
@@ -63,7 +63,8 @@ def save(
     suffix = suffix or target.suffix.lower()
     names = table.names if isinstance(table, StoredTable) else [column.name for column in table]
     backups: dict[Path, Path | None] = {}
-    if target.exists() and not _holds_results_only(target, suffix, names):
+    sheets = {*journal.sheets(), "data"} if journal else set()
+    if target.exists() and not _holds_results_only(target, suffix, names, sheets):
         backups[target] = None
     with drafts([target], backups, lambda: check_writable(target, replace)) as (draft,):
         if journal and suffix == ".tex":
@@ -77,7 +78,7 @@ def save(
     return Saved(target, backups.get(target))
 
 
-def _holds_results_only(path: Path, suffix: str, names: Sequence[str]) -> bool:
+def _holds_results_only(path: Path, suffix: str, names: Sequence[str], sheets: set[str]) -> bool:
     """Whether the file is empty, or an earlier run's results, which can be computed again."""
     if suffix == ".tex" or not path.stat().st_size:
         return True
@@ -87,7 +88,7 @@ def _holds_results_only(path: Path, suffix: str, names: Sequence[str]) -> bool:
         if suffix == ".xlsx":
             from bbandits.io.workbook import Workbook
 
-            if (book := Workbook(path)).sheets == [SHEET, "data"]:
+            if {"data"} < set((book := Workbook(path)).sheets) <= sheets:
                 return book.table("data", (), False).names == list(names)
         earlier = read_file(path, suffix=suffix)
     except (InputError, OSError):

@@ -37,4 +37,5 @@ def journal_table(answers: Sequence[Question]) -> JournalTable:
         footer.append(["Clusters", Number(sample.sizes.sum(), 0)])
     footer.append(["Batches", Number(sample.batches_seen, 0)])
     note = " ".join(filter(None, (text for answer in answers for text in answer.remarks())))
-    return JournalTable(header, rows, footer, note)
+    further = {name: x for answer in answers for name, x in answer.journal().items()}
+    return JournalTable(header, rows, footer, note, further=further)
