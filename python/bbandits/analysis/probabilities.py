@@ -3,21 +3,21 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from bbandits.analysis.columns import numbers_of
 from bbandits.analysis.mismatch import TOO_UNLIKELY, unlike_draws, unlike_lagging
-from bbandits.arrays import Bools, Floats, Ints, ratio
+from bbandits.arrays import Bools, Floats, ratio
 from bbandits.errors import Code, InputError
 from bbandits.io.levels import Levels
 from bbandits.io.names import bare_name, split_names
-from bbandits.model.probabilities import Probabilities
+from bbandits.model.probabilities import DECIMALS, Probabilities, key_of, varies
 from bbandits.model.sample import Sample, Strata
 from bbandits.model.units import Units
 
 _ROUNDING = 0.0051  # probabilities are often logged to two decimals
-_DECIMALS = 6  # to which those of two units must agree; Stata's floats hold about seven
 # Groups that share their probabilities serve as strata if most units are in groups of some size.
 _MOST_UNITS, _FEWEST_IN_A_GROUP = 0.9, 10
 
@@ -112,24 +112,14 @@ class _Reader:
         """`columns` is arms x units."""
         sample, total = self.sample, columns.sum(axis=0)
         self._refuse(np.abs(total - 1) > self.room, total, "must sum to 1")
-        received = self._received(np.take_along_axis(columns, sample.arm[None], axis=0)[0])
-        logged = ~np.isnan(total)
-        columns = np.where(logged, columns, 0.0)
-        # Irrational weights give equal keys to equal probabilities only.
-        key = np.sqrt(np.arange(len(columns)) + math.pi) @ columns.round(_DECIMALS)
-        vary = _varies(key[logged], sample.batch[logged])
-        groups = sample.strata
-        if vary and _varies(key[logged], sample.block[logged]):
+        found = Probabilities.of_units(sample, columns.T)
+        self._received(found.received)
+        logged, groups = ~np.isnan(total), sample.strata
+        if found.vary and varies(key := key_of(columns.T), sample.block):
             groups = self._groups(np.where(logged, key, -1.0))
+        columns = np.where(logged, columns, 0.0)
         _refuse_counts(_unlike_units(sample.stratified(groups, True), columns, logged), advice)
-
-        with np.errstate(divide="ignore", over="ignore"):  # a probability of 0 gives no weight
-            inverses = [
-                sample.sums(sample.batch, len(sample.batches), np.where(self.used, 1 / values, 0))
-                for values in columns
-            ]
-        by_batch = np.nan_to_num(ratio(sample.sizes, np.array(inverses))).T
-        return Probabilities(received, by_batch, vary, groups if vary else None)
+        return replace(found, groups=groups if found.vary else None)
 
     def _groups(self, key: Floats) -> Strata | None:
         """The strata that the user named, divided further by the probabilities."""
@@ -148,12 +138,13 @@ class _Reader:
     def from_received(self, values: Floats, advice: str) -> Probabilities:
         """With three arms or more, the other arms' are known only from the units that got them."""
         sample, received, used = self.sample, self._received(values), self.used
-        key, arms = received.round(_DECIMALS)[used], len(sample.arms)
-        vary = _varies(key, sample.cell[used])
+        key, arms = received.round(DECIMALS)[used], len(sample.arms)
+        vary = varies(key, sample.cell[used])
         is_large = np.median(sample.sizes[sample.sizes > 0]) >= 2 * arms
-        if is_large and not _varies(key, sample.place[used]):
-            by_batch = Probabilities.from_shares(sample, self._shares(received, advice)).by_batch
-            return Probabilities(received, by_batch, vary, sample.strata if vary else None)
+        if is_large and not varies(key, sample.place[used]):
+            found = Probabilities.from_shares(sample, self._shares(received, advice))
+            groups = sample.strata if vary else None
+            return replace(found, received=received, vary=vary, groups=groups)
 
         # Weighted by the inverse of their probabilities, an arm's units stand for all the units.
         # Too few may be chance, as an unlikely unit is seldom drawn, so only an excess is judged.
@@ -169,7 +160,7 @@ class _Reader:
             )
         # These sums also estimate each arm's harmonic mean, which then serves for every batch.
         by_batch = np.tile(np.nan_to_num(ratio(once, twice)), (len(sample.batches), 1))
-        return Probabilities(received, by_batch, vary)
+        return Probabilities(received, by_batch, by_batch, sample.batch, vary)
 
     def _shares(self, received: Floats, advice: str) -> Floats:
         """Batches x strata x arms, where the units of a cell had one probability."""
@@ -184,12 +175,6 @@ class _Reader:
         # What is left belongs to the arms that nobody received.
         rest = np.maximum(1 - total, 0) / np.maximum(absent, 1)
         return np.where(np.isnan(shares), rest[..., None], shares)
-
-
-def _varies(values: Floats, groups: Ints) -> bool:
-    some = np.empty(groups.max() + 1)
-    some[groups] = values
-    return bool((np.abs(values - some[groups]) > 1e-9).any())
 
 
 def _unlike_units(sample: Sample, columns: Floats, logged: Bools) -> str:
