@@ -15,7 +15,7 @@ from project.layout import ROOT, stata_text
 pytestmark = pytest.mark.parametrize("command", bbandits.COMMANDS)
 
 # They say where Stata puts a result, or hold twoway code. Only outcomes() has a sheet in Stata.
-STATA_ONLY = re.compile("frame|clear|saving|twopts|twoptions.*|histoptions|sheet")
+STATA_ONLY = re.compile("frame|clear|saving|twopts|twoptions.*|histoptions|sheet|vce")
 # Stata has the data in memory, and `save` for them.
 NOT_IN_STATA = {"data", "sheet", "excel_all", "fweight", "saving", "replace"}
 

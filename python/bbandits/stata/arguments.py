@@ -7,9 +7,12 @@ from typing import Any, TypeVar
 
 import sfi
 
+from bbandits import parsing
 from bbandits.options import invoke, options_of
+from bbandits.stata.varlists import terms, variable_names
 
 R = TypeVar("R")
+_WITH_FACTORS = ("covariates", "moderators", "balance", "rule")  # these take i.district
 
 
 def local(name: str) -> str:
@@ -18,9 +21,18 @@ def local(name: str) -> str:
 
 def call(function: Callable[..., R], **supplied: Any) -> R:
     """`supplied` holds the arguments that are not locals of their own name, such as the data."""
-    arguments = {}
-    for name, (option, *_) in options_of(function).items():
-        if name not in supplied and not option.python_only and (typed := local(name)):
+    options, arguments = options_of(function), dict[str, Any]()
+    for name, (option, *_) in options.items():
+        if name in supplied or option.python_only or not (typed := local(name)):
+            continue
+        if option.parse is parsing.path:
+            file, replace = target(name)
+            arguments[name] = file_named(file)
+            if replace and "replace" in options:
+                arguments["replace"] = True
+        elif name in _WITH_FACTORS and option.is_list:
+            arguments[name] = [str(term) for term in terms(typed, variable_names())]
+        else:
             arguments[name] = True if option.is_flag else typed
     return invoke(
         function, arguments | supplied, ambient={"level": sfi.Scalar.getValue("c(level)")}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from bbandits.errors import Code, InputError
 from bbandits.io.column import Column
 from bbandits.io.dates import is_date, with_date_labels
 from bbandits.stata.arguments import local
+from bbandits.stata.varlists import variable_names
 
 _LARGEST_LONG = 2_147_483_620
 LONGEST_STR = 2045
@@ -27,8 +29,7 @@ class StataTable:
 
     @cached_property
     def names(self) -> list[str]:
-        every = (sfi.Data.getVarName(i) for i in range(sfi.Data.getVarCount()))
-        return [name for name in every if name != self.touse]
+        return [name for name in variable_names() if name != self.touse]
 
     @cached_property
     def rows(self) -> Ints:
@@ -134,10 +135,13 @@ def _forget_sort_order(changed: str) -> None:
 
 def _label(data: Any, column: Column) -> None:
     with _current(data):
-        sfi.ValueLabel.createLabel(column.name)
+        # A label of the variable's name may belong to another variable, or to one that was dropped.
+        taken, numbered = sfi.ValueLabel.getNames(), (f"{column.name[:26]}_{n}" for n in count(2))
+        name = next(x for x in chain([column.name], numbered) if x not in taken)
+        sfi.ValueLabel.createLabel(name)
         for code, text in column.value_labels.items():
-            sfi.ValueLabel.setLabelValue(column.name, int(code), text)
-        sfi.ValueLabel.setVarValueLabel(column.name, column.name)
+            sfi.ValueLabel.setLabelValue(name, int(code), text)
+        sfi.ValueLabel.setVarValueLabel(column.name, name)
 
 
 @contextmanager

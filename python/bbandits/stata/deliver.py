@@ -22,7 +22,8 @@ def deliver(
     if typed:
         graphs.draw(figures, graph_options)
     notes = [output.write(result) for output in outputs]
-    show("\n".join([result.report(), *filter(None, notes)]))
-    estimates.leave(stored, command)
+    report = result.report()
+    show("\n".join([report, *filter(None, notes)]))
+    estimates.leave(stored, command, report)
     if not typed:
         graphs.draw(figures, "")

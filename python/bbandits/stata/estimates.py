@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Mapping
 
+import numpy as np
 import sfi
 
 from bbandits import __version__
@@ -13,8 +14,11 @@ from bbandits.stata.arguments import local
 from bbandits.stata.console import show
 from bbandits.stata.dataset import with_missing
 
+_LONGEST_MACRO = 250_000  # bytes; the smallest edition of Stata holds a few more
 
-def leave(stored: Mapping[str, Stored], command: str) -> None:
+
+def leave(stored: Mapping[str, Stored], command: str, report: str = "") -> None:
+    """The report is kept for a replay."""
     stem = local("results")
     limit = sfi.Scalar.getValue("c(max_matdim)")
     matrices = {name: x for name, x in stored.items() if isinstance(x, Matrix) and x.values.size}
@@ -38,26 +42,37 @@ def leave(stored: Mapping[str, Stored], command: str) -> None:
     cmdline = f"{command} {local('cmdline')}".strip()
     # e(cmd) comes last: it tells other commands that the results are complete.
     rest |= {"version": __version__, "cmdline": cmdline, "cmd": command}
-    sfi.Scalar.setString(stem, json.dumps(rest))
+    sfi.Scalar.setString(stem, json.dumps([{"report": json.dumps(report)}, rest]))
 
 
 def leave_hidden(texts: Mapping[str, str]) -> None:
     """After `leave`: macros that `ereturn list` does not show."""
-    rest = json.loads(sfi.Scalar.getString(local("results")))
-    sfi.Scalar.setString(local("results"), json.dumps({"hidden": texts} | rest))
+    hidden, rest = json.loads(sfi.Scalar.getString(local("results")))
+    sfi.Scalar.setString(local("results"), json.dumps([{**hidden, **texts}, rest]))
 
 
 def post() -> None:
-    for name, value in json.loads(sfi.Scalar.getString(local("results"))).items():
-        if isinstance(value, dict):
-            for hidden, text in value.items():
-                sfi.Macro.setGlobal(f"e({hidden})", text, "hidden")
-        elif isinstance(value, str):
+    hidden, rest = json.loads(sfi.Scalar.getString(local("results")))
+    for name, text in hidden.items():
+        if len(text.encode()) <= _LONGEST_MACRO:
+            sfi.Macro.setGlobal(f"e({name})", text, "hidden")
+    for name, value in rest.items():
+        if isinstance(value, str):
             sfi.Macro.setGlobal(f"e({name})", value)
         else:
             sfi.Scalar.setValue(
                 f"e({name})", value if math.isfinite(value) else sfi.Missing.getValue()
             )
+    return_table(hidden.get("r_table", ""))
+
+
+def return_table(text: str) -> None:
+    """Fill r(table) from what `postestimation.r_table` wrote, if anything."""
+    level, columns, rows = json.loads(text or "[0, [], {}]")
+    if 0 < len(columns) <= sfi.Scalar.getValue("c(max_matdim)"):
+        name = sfi.SFIToolkit.getTempName()
+        _store(name, Matrix(np.array(list(rows.values())), list(rows), columns))
+        sfi.SFIToolkit.stata(f"_bbandits_table {name} {level!r}")
 
 
 def _store(name: str, matrix: Matrix) -> None:

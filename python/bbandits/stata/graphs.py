@@ -17,11 +17,11 @@ def draw(figures: Mapping[str, Figure], options: str | Mapping[str, str]) -> Non
     """`options` is the user's twoway code: one text for all the graphs, or one for each name."""
     if isinstance(options, str) and options and not figures:
         raise InputError("twoptions() applies only where a graph is drawn")
-    refused = []
+    refused, group = [], local("by_group") and f"_{local('by_group')}"
     for name, figure in figures.items():
         shared = isinstance(options, str) and len(figures) > 1
         own = options if isinstance(options, str) else options.get(name, "")
-        code = _run(name, figure, own, suffix=f"_{name}" if shared else "")
+        code = _run(name + group, figure, own, suffix=f"_{name}" * shared + group)
         if own and code == Code.BREAK:
             raise InputError("", code)
         if own and code and _can_be_drawn(figure):

@@ -1,14 +1,16 @@
 """Where a command's table goes. Each place is checked when made, before any work is done."""
 
+import dataclasses
 import re
 from typing import Protocol
 
+import numpy as np
 import sfi
 
 from bbandits.errors import Code, InputError
 from bbandits.result import Result
 from bbandits.stata.arguments import file_named, local, target
-from bbandits.stata.dataset import current_frame, fill, scratch_frame
+from bbandits.stata.dataset import StataTable, add, current_frame, fill, scratch_frame
 
 # The ends of the names that `tempfile` gives, St12345.000001 and ST_1a2c_000001.tmp, which the
 # user may have extended. `use` adds no suffix to such a name, so neither may we.
@@ -82,6 +84,26 @@ class InFile:
         if self.temporary:
             return save(result.columns(), self.path, self.replace, ".dta").report()
         return result.save(self.path, self.replace).report()
+
+
+class NewVariable:
+    """generate(): a value for each of the table's rows, and missing in the data's other rows."""
+
+    def __init__(self, name: str, table: StataTable) -> None:
+        if not sfi.SFIToolkit.isValidVariableName(name):
+            raise InputError(f"generate() takes the name of a new variable, not {name}")
+        if name in table.names:
+            raise InputError(f"variable {name} already defined", Code.ALREADY_DEFINED)
+        self.rows = table.rows
+
+    def write(self, result: Result) -> str:
+        for column in result.generated():
+            blank, kind = ("", object) if column.is_text else (np.nan, float)
+            values = np.full(sfi.Data.getObsTotal(), blank, kind)
+            values[self.rows] = column.values
+            whole = column.whole or column.values.dtype.kind in "iub"
+            add(sfi.Data, dataclasses.replace(column, values=values, whole=whole))
+        return ""
 
 
 def in_place_of_the_data() -> list[Output]:

@@ -97,6 +97,10 @@ class Expression:
         arguments = self._arguments(")")
         if name == "replay":
             return float(self.state.scope.locals.get("0", "").strip()[:1] in ("", ","))
+        if name == "_by":
+            return float(self.state.scope.by is not None)
+        if name == "_byindex" and self.state.scope.by:
+            return float(self.state.scope.by.number)
         if name not in FUNCTIONS and name not in RANDOM:
             raise Unsupported(f"the function {name}()")
         try:

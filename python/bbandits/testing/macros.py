@@ -50,6 +50,8 @@ def extended(state: State, text: str) -> str:
     match words(text):
         case ["copy", "local", name]:
             return state.scope.locals.get(name, "")
+        case ["length", "local", name]:
+            return str(len(state.scope.locals.get(name, "")))
         case ["word", "count", *items]:
             return str(len(items))
         case ["word", position, "of", *items]:

@@ -11,7 +11,7 @@ from bbandits.testing.expressions import Expression
 from bbandits.testing.functions import number
 from bbandits.testing.macros import expand
 from bbandits.testing.source import PROGRAM, Statement, read
-from bbandits.testing.state import Edition, Program, Scope, State
+from bbandits.testing.state import ByGroup, Edition, Program, Scope, State
 from bbandits.testing.text import spellings, unquote, words
 
 Handler = Callable[["Session", str], None]
@@ -84,7 +84,7 @@ class Session(State):
         for name, end in ((f"{head[1]} {head[2]}", head.end()), (head[1], head.end(1))):
             if name in COMMANDS:
                 return COMMANDS[name](self, text[end:].strip())
-        self._call(self._program(head[1]), text[head.end(1) :].strip())
+        self.call(self.find_program(head[1]), text[head.end(1) :].strip())
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -97,7 +97,7 @@ class Session(State):
             error.printed = True
             raise
 
-    def _program(self, name: str) -> Program:
+    def find_program(self, name: str) -> Program:
         if found := self.scope.programs.get(name) or self.programs.get(name):
             return found
         if not (path := self.find_file(f"{name}.ado")):
@@ -112,9 +112,9 @@ class Session(State):
         self.programs[name] = loading.programs[name]
         return self.programs[name]
 
-    def _call(self, program: Program, arguments: str) -> None:
+    def call(self, program: Program, arguments: str, by: ByGroup | None = None) -> None:
         require(len(self.scopes) < 64, 1000, "system limit exceeded")
-        with self._scope(Scope(program.siblings, program.kind)):
+        with self._scope(Scope(program.siblings, program.kind, by)):
             self.set_macro("0", arguments)
             for position, word in enumerate(words(arguments), 1):
                 self.set_macro(str(position), unquote(word))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bbandits.arrays import Ints
 from bbandits.testing.dataset import MAX_VARIABLES, StataDataset, StataMatrix
 from bbandits.testing.errors import StataError, Unsupported, require
 from bbandits.testing.source import Statement
@@ -24,6 +25,12 @@ class Program(NamedTuple):
     body: list[Statement]
     kind: str  # "eclass", "rclass" or nothing
     siblings: "dict[str, Program]"  # the programs of its file, which nothing else can call
+    byable: bool = False
+
+
+class ByGroup(NamedTuple):
+    number: int  # from 1
+    rows: Ints
 
 
 class Graph(NamedTuple):
@@ -46,6 +53,7 @@ class Scope:
 
     programs: dict[str, Program] = field(default_factory=dict)
     kind: str = ""
+    by: ByGroup | None = None
     returned: dict[str, Any] = field(default_factory=dict)  # r() once an r-class program ends
     locals: dict[str, str] = field(default_factory=dict)
     temporary: list[str] = field(default_factory=list)

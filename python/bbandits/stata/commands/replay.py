@@ -1,6 +1,6 @@
-"""`bbandits` typed alone: the last report, which a hidden part of e() keeps.
+"""A command typed alone: its last report, which a hidden part of e() keeps.
 
-Intervals come from inverting a test, so another level() needs the data. The ado file then reads
+The intervals of `bbandits` invert a test, so another level() needs the data. The ado file then reads
 the earlier command line again. If the data are gone, only Wald intervals are left.
 """
 
@@ -18,14 +18,12 @@ from bbandits.result import Result
 from bbandits.stata.arguments import local
 from bbandits.stata.console import show
 from bbandits.stata.dataset import StataTable
-
-_LONGEST_MACRO = 250_000  # bytes; the smallest edition of Stata holds a few more
+from bbandits.stata.estimates import return_table
+from bbandits.stata.postestimation import r_table
 
 
 def what_to_keep(result: Result, table: StataTable) -> dict[str, str]:
-    report = json.dumps(result.report())
     return {
-        "report": report if len(report) <= _LONGEST_MACRO else "",
         "signature": _signature(result),
         "variables": " ".join(_variables_needed(table)),
         "last_row": str(sfi.Data.getObsTotal() if local("in") else 0),
@@ -57,6 +55,7 @@ def main() -> None:
         sfi.Macro.setLocal("earlier", _stored("cmdline").removeprefix("bbandits"))
     elif report := _stored("report"):
         show(json.loads(report))
+        return_table(_stored("r_table"))
     else:
         raise InputError("the report was too long for Stata to keep", Code.NO_ESTIMATES)
 
@@ -71,13 +70,14 @@ def at_another_level(analysis: Callable[..., Result]) -> None:
     if _signature(result) != _stored("signature"):
         return _wald_intervals(level)
     show(result.report())
+    return_table(r_table(result.stored()))
 
 
 def _wald_intervals(level: float) -> None:
     if not _stored("properties"):
         raise InputError("level() needs the data that were analysed", Code.NO_ESTIMATES)
     show(
-        "The data in memory are no longer those that were analysed. So these are Wald\n"
+        "The data in memory are not those that were analysed. So these are Wald\n"
         "tests and intervals from e(b) and e(V), which only approximate the report's."
     )
     sfi.SFIToolkit.stata(f"ereturn display, level({level!r})")

@@ -1,6 +1,7 @@
 """Stata's built-in commands. To add one, write a function under `@command` in one of these."""
 
 from bbandits.testing.commands import (
+    by,
     data,
     estimates,
     files,
@@ -13,6 +14,7 @@ from bbandits.testing.commands import (
 )
 
 __all__ = [
+    "by",
     "data",
     "estimates",
     "files",

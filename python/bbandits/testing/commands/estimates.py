@@ -96,6 +96,14 @@ def return_scalar(session: Session, text: str) -> None:
     session.scope.returned[name] = number(evaluate(session, formula))
 
 
+@command("RETurn MATrix")
+def return_matrix(session: Session, text: str) -> None:
+    name, source = fields(r"(\w+)\s*=\s*(\w+)", text)
+    require(session.scope.kind == "rclass", 151, "non r-class program may not set r()")
+    session.scope.returned[name] = session.matrix(source)
+    del session.named[source]
+
+
 @command("_return hold")
 def hold(session: Session, text: str) -> None:
     session.held[checked_name(text)], session.results["r"] = session.results["r"], {}

@@ -16,6 +16,7 @@ from bbandits.testing.text import NUMBER, fields, numlist, quote_end, show, unqu
 MESSAGES = {
     1: "--Break--",
     4: "no; dataset in memory has changed since last saved",
+    190: "request may not be combined with by",
     198: "invalid syntax",
     301: "last estimates not found",
     2000: "no observations",
@@ -24,10 +25,13 @@ MESSAGES = {
 
 @command("PRogram", "PRogram DEfine")
 def program(session: Session, text: str) -> None:
-    found = parse(session, "name [, eclass rclass]", text)
+    found = parse(session, "name [, eclass rclass BYable(string)]", text)
+    if found["byable"] not in ("", "recall"):
+        raise Unsupported(f"byable({found['byable']})")
     name, programs = found["namelist"], session.scope.programs
     require(name not in programs, 110, f"program {name} already defined")
-    programs[name] = Program(session.block, found["eclass"] or found["rclass"], programs)
+    kind = found["eclass"] or found["rclass"]
+    programs[name] = Program(session.block, kind, programs, bool(found["byable"]))
 
 
 @command("PRogram drop")
@@ -44,7 +48,9 @@ def version(session: Session, text: str) -> None:
 
 @command("syntax")
 def syntax(session: Session, text: str) -> None:
-    for name, value in parse(session, text, session.scope.locals.get("0", "")).items():
+    found = parse(session, text, session.scope.locals.get("0", ""))
+    require(not (session.scope.by and found.get("in")), 190, "'in' may not be combined with 'by'")
+    for name, value in found.items():
         session.set_macro(name, value)
 
 
@@ -58,6 +64,8 @@ def args(session: Session, text: str) -> None:
 def marksample(session: Session, text: str) -> None:
     found = parse(session, "name [, noVARlist Strok ZEROweight]", text)
     rows = weighted_rows(session, session.scope.locals, bool(found["zeroweight"]))
+    if session.scope.by:
+        rows = np.intersect1d(rows, session.scope.by.rows)
     session.set_macro(found["namelist"], name := session.temporary_name())
     marker = session.data.add(name, "byte").values
     marker[:], marker[rows] = 0, 1
