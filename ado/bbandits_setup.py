@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 import sfi
 from bbandits_load import (
@@ -29,7 +30,7 @@ from bbandits_load import (
 )
 
 _WITH_SOURCE = 'bbandits_setup "folder or git URL"'
-_MOST_MEGABYTES = 620  # measured with none of the libraries at hand
+_MOST_MEGABYTES = 400  # measured with none of the libraries at hand
 _ARCHIVES = (".whl", ".zip", ".tar.gz")
 # The URLs of raw files that `net install` reads, and of the same files as an archive for pip.
 _RAW_FILES = {
@@ -38,7 +39,16 @@ _RAW_FILES = {
     r"(https?://.+)/-/raw/(.+)": r"\1/-/archive/\2/bbandits.zip",
 }  # fmt: skip
 _PIP_NEWS = re.compile(r"Downloading (?!\S*metadata)\w+(?=-\d)|Installing collected packages")
-_SURVEY = "import bbandits.libraries, json; print(json.dumps(bbandits.libraries.survey()))"
+_ASK = "import bbandits.libraries, json; print(json.dumps(bbandits.libraries.{}()))"
+# A fifth of the libraries' size, and conda's builds also come without: their own tests, headers
+# for C++, and Arrow's network protocol. numpy keeps its tests, which numpy.testing has imported.
+_UNUSED = (
+    "scipy/**/tests",
+    "pandas/tests",
+    "pyarrow/tests",
+    "pyarrow/include",
+    "pyarrow/*_flight*",
+)
 
 
 def main() -> None:
@@ -185,9 +195,8 @@ def _build(folder: Path, url: str, wanted: str, interpreter: str, reuse: bool) -
     options += ["--disable-pip-version-check", "--no-warn-conflicts", "--no-warn-script-location"]
     if not reuse:
         options.append("--ignore-installed")
-    pip = [python, "-m", "pip", "install", *options, url]
-    _run("Installing bbandits and the libraries that it lacks", pip, folder)
-
+    pip = [python, "-m", "pip", "install", *options]
+    _run("Installing bbandits", [*pip, "--no-deps", url], folder)
     ask = [python, "-c", "import bbandits; print(bbandits.__version__)"]
     if (found := _run("Checking the version", ask, folder)[-1]) != wanted:
         raise SetupError(
@@ -195,15 +204,26 @@ def _build(folder: Path, url: str, wanted: str, interpreter: str, reuse: bool) -
             "Nothing was changed. Restart Stata, and install the ado files from the same source:",
             'net install bbandits, from("folder or URL") replace',
         )
-    survey = json.loads(_run("Loading each library", [python, "-c", _SURVEY], folder)[-1])
+    needed = _ask("Listing the libraries that Stata uses", "for_stata", python, folder)
+    # Python compiles what it comes to import, which is a small part.
+    _run("Installing those that it lacks", [*pip, "--no-compile", *needed], folder)
+    site = site_packages(folder)
+    for path in [path for pattern in _UNUSED for path in site.glob(pattern)]:
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+    survey = _ask("Loading each library", "survey", python, folder)
     if not survey["failures"]:
-        site = site_packages(folder)
         own = {name: x[0] for name, x in survey["loaded"].items() if (site / name).exists()}
         known_as = f"Python {sys.version.split()[0]} ({interpreter})"
         record = {"version": wanted, "python": known_as, "own_libraries": own}
         (folder / "draft").write_text(json.dumps(record), encoding="ascii")
         (folder / "draft").replace(folder / RECORD)
     return survey["failures"]
+
+
+def _ask(step: str, function: str, python: str, folder: Path) -> Any:
+    """The answer of a function in bbandits.libraries, as it is in the new environment."""
+    return json.loads(_run(step, [python, "-c", _ASK.format(function)], folder)[-1])
 
 
 def _run(step: str, command: list[str], folder: Path) -> list[str]:

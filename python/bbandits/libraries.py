@@ -8,7 +8,9 @@ import traceback
 from typing import Any
 
 # What to import, where that is not the library's own name, or where its top level proves little.
-_MODULES = {"scikit-learn": "sklearn", "scipy": "scipy.special", "matplotlib": "matplotlib.figure"}
+_MODULES = {"scipy": "scipy.special", "scikit-learn": "sklearn"}
+# Stata has its own graphs, command line and progress dots.
+_NOT_FOR_STATA = ("matplotlib", "cyclopts", "tqdm")
 
 
 def import_failure(error: BaseException) -> str:
@@ -32,12 +34,22 @@ def import_failure(error: BaseException) -> str:
     return f"bbandits needs {library}, which does not load: {str(error).strip()}"
 
 
-def survey() -> dict[str, Any]:
-    """Import every library. `loaded` holds each one's version and folder, and `failures` the
-    reasons of the others. bbandits_setup reads this as JSON."""
+def for_stata() -> list[str]:
+    """The requirements of the libraries that Stata's commands use, as pip takes them."""
     from importlib.metadata import requires
 
-    needed = [re.split(r"[^\w-]", x)[0] for x in requires("bbandits") or () if ";" not in x]
+    required = [x for x in requires("bbandits") or () if not re.search(r"\bextra\s*==", x)]
+    return [x for x in required if _name(x) not in _NOT_FOR_STATA]
+
+
+def _name(requirement: str) -> str:
+    return re.split(r"[^\w-]", requirement)[0].lower()
+
+
+def survey() -> dict[str, Any]:
+    """Import each of those libraries. `loaded` holds each one's version and folder, and `failures`
+    the reasons of the others. bbandits_setup reads this as JSON."""
+    needed = [_name(x) for x in for_stata() if ";" not in x]
     loaded, failures = {}, []
     for library in ["bbandits", *needed]:
         module = _MODULES.get(library, library.replace("-", "_"))

@@ -12,7 +12,7 @@ from dataclasses import MISSING, dataclass, fields, replace
 from functools import cache
 from typing import Any, NamedTuple, TypeVar, Union, get_args, get_origin
 
-from bbandits import parsing
+from bbandits import parsing, progress
 from bbandits.errors import InputError
 
 R = TypeVar("R")
@@ -148,7 +148,8 @@ def command(function: Callable[[T], R]) -> Callable[..., R]:
 def invoke(function: Callable[..., R], arguments: Values, ambient: Values | None = None) -> R:
     """Call a command with arguments by name, as a front end has them."""
     body: Callable[[Any], R] = vars(function)["body"]
-    return body(_options_type(body).parsed(arguments, ambient))
+    with progress.one_job():
+        return body(_options_type(body).parsed(arguments, ambient))
 
 
 def options_of(function: Callable[..., Any]) -> dict[str, Declared]:

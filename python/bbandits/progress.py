@@ -7,7 +7,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Protocol
 
+from bbandits.text import plural
+
 QUIET_SECONDS = 1.0  # shorter work shows nothing
+_LONG_SECONDS = 60  # work of this length is announced
+_UNSURE_SECONDS = 10  # as is work whose end is still not in sight after this
 
 
 class Display(Protocol):
@@ -16,6 +20,9 @@ class Display(Protocol):
 
     def say(self, text: str) -> None:
         """Tell the user something that cannot wait for the report."""
+
+    def announce(self, forecast: str) -> None:
+        """Say how long the work will take, and how to stop it."""
 
     def close(self) -> None: ...
 
@@ -39,13 +46,52 @@ class Bar:
     def say(self, text: str) -> None:
         print(text, file=sys.stderr, flush=True)
 
+    def announce(self, forecast: str) -> None:
+        self.close()
+        self.say(forecast)
+
     def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
+        self._bar = None
+
+
+class Forecast:
+    """Says once, for a command and all its stages, that it will take over a minute."""
+
+    def __init__(self) -> None:
+        self.start, self.given = time.monotonic(), False
+
+    def sentence(self, share: float, seconds: float) -> str:
+        """From the pace of the stage that has run for `seconds`; empty while there is no news."""
+        if self.given:
+            return ""
+        left = seconds * (1 - share) / share if share else 0
+        spent = time.monotonic() - self.start
+        self.given = True
+        if seconds >= QUIET_SECONDS and left >= max(_LONG_SECONDS - spent, _UNSURE_SECONDS):
+            minutes = max(round(left / 60), 1)
+            amount = (minutes, "minute") if minutes < 120 else (round(minutes / 60), "hour")
+            return f"This will take roughly {plural(*amount)}."
+        if (not share and seconds >= _UNSURE_SECONDS) or spent - seconds >= 3 * _UNSURE_SECONDS:
+            return "This may take minutes."
+        self.given = False
+        return ""
 
 
 display: ContextVar[Callable[[], Display]] = ContextVar("display", default=Bar)
 on_checkpoint: ContextVar[Callable[[], None]] = ContextVar("on_checkpoint", default=lambda: None)
+_forecast: ContextVar[Forecast | None] = ContextVar("forecast", default=None)
+
+
+@contextmanager
+def one_job() -> Iterator[None]:
+    """All work inside shares one forecast."""
+    token = _forecast.set(_forecast.get() or Forecast())
+    try:
+        yield
+    finally:
+        _forecast.reset(token)
 
 
 def checkpoint() -> None:
@@ -60,7 +106,7 @@ def say(text: str) -> None:
 @contextmanager
 def tracking() -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the share of the work that is done."""
-    shown = display.get()()
+    shown, forecast = display.get()(), _forecast.get() or Forecast()
     start = time.monotonic()
     done, due = 0.0, start
 
@@ -69,6 +115,8 @@ def tracking() -> Iterator[Callable[[float], None]]:
         now = time.monotonic()
         if now >= due:
             due = now + 0.1
+            if sentence := forecast.sentence(done, now - start):
+                shown.announce(sentence)
             shown.show(done, now - start)
 
     def advance(share: float) -> None:

@@ -10,6 +10,7 @@ import pytest
 
 import bbandits
 from bbandits.cli import main
+from bbandits.testing import Stata
 
 ROSTER = "set obs {n}\ngenerate id = _n\n"
 STARTED = ROSTER + "bbandits_initialize, id(id)\nreplace reward = mod(id, 2) if batch == 1"
@@ -110,3 +111,45 @@ def test_an_accented_path_in_a_batch_job(tmp_path):
         [sys.executable, "-c", BATCH_JOB], cwd=folder, env=os.environ | plain, check=True
     )
     assert sorted(path.stem for path in folder.iterdir()) == ["résultats"] * 5 + ["équipe"]
+
+
+LARGE = [
+    "bbandits_sim .2 .3, thompson monte_carlo n(300) superiority(.9) nograph",
+    "bbandits_sim 1 2, attrition(.2) probabilities",
+    "bbandits_race ucb greedy, runs(2) steps(9) nograph",
+    "bbandits_power 1 2, policy(greedy uniform) n(9) frame(table)\nframe change table",
+]
+
+
+@pytest.mark.parametrize("line", LARGE)
+def test_a_large_table_goes_through_a_file_and_arrives_the_same(line, monkeypatch):
+    def arrived(cells_for_a_file):
+        with Stata() as stata:
+            stata.run("python: import bbandits.stata.dataset")
+            monkeypatch.setattr("bbandits.stata.dataset._CELLS_FOR_A_FILE", cells_for_a_file)
+            stata.run(f"set seed 1\n{line}")
+            kinds = [(x.type, x.label, x.value_label) for x in stata.variables.values()]
+            stores = stata.sfi_calls["Data.store"] + stata.sfi_calls["Frame.store"]
+            return stata.data, (kinds, stata.value_labels, stata.changed), stores
+
+    by_sfi, by_file = arrived(10**9), arrived(1)
+    pd.testing.assert_frame_equal(by_sfi[0], by_file[0], check_exact=True)
+    assert by_sfi[1] == by_file[1] and by_sfi[2] > by_file[2] == 0
+
+
+def test_without_room_for_that_file_sfi_takes_the_table(stata, monkeypatch):
+    def full_disk(columns, path):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("bbandits.io.dta.write_dta", full_disk)
+    stata.run("bbandits_sim 1 2, size(2000)\nassert _N == 50000")
+
+
+def test_the_stand_ins_append_reads_what_pandas_reads(stata, tmp_path):
+    frame = pd.DataFrame({"x": [0.5, None], "n": pd.array([None, 7], "Int16"), "s": ["é", ""]})
+    frame["arm"], frame["essay"] = pd.Categorical(["b", "a"]), ["a" * 3000, "b"]
+    frame.to_stata(tmp_path / "a.dta", write_index=False, version=118)
+    stata.run(f'use "{tmp_path}/a"')
+    used, labels = stata.data, stata.value_labels
+    stata.run(f'clear\nappend using "{tmp_path}/a"')
+    assert stata.data.equals(used) and stata.value_labels == labels

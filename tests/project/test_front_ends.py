@@ -1,9 +1,12 @@
 """What the front ends do when the surroundings fail them: a library, a pipe, a cluster, time."""
 
+import itertools
 import json
 import os
+import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -55,22 +58,48 @@ def test_a_fault_of_our_own_is_not_blamed_on_a_library(stata):
         stata.run("python: import bbandits.stata; bbandits.stata.run('no_such_command')")
 
 
+@pytest.fixture
+def each_look_at_the_clock_takes(monkeypatch):
+    def take(seconds):
+        clock = SimpleNamespace(monotonic=itertools.count(0, seconds).__next__)
+        monkeypatch.setattr(progress, "time", clock)
+
+    return take
+
+
 @pytest.mark.parametrize(
     ("notices_break", "about_break"), [(True, "Break stops it"), (False, "Break may not stop it")]
 )
-def test_a_job_of_minutes_says_so_once_in_its_first_seconds(notices_break, about_break):
-    def output(*moments):
-        with Stata(notices_break=notices_break) as stata:
-            stata.run(
-                "python: from bbandits.stata.console import Dots; dots = Dots(); "
-                + "; ".join(f"dots.show{moment}" for moment in moments)
-            )
-            return stata.output
+def test_a_job_of_minutes_says_so_once_at_its_start(
+    each_look_at_the_clock_takes, notices_break, about_break
+):
+    each_look_at_the_clock_takes(0.5)
+    with Stata(notices_break=notices_break) as stata:
+        stata.run("bbandits_sim 1 2, batch(300) size(2)")
+        assert "This will take roughly" in stata.output[:50]
+        assert stata.output.count(about_break) == 1
+        stata.run("bbandits_sim 1 2, batch(10)")
+        assert "minute" not in stata.output
 
-    long = output((0, 0), (1 / 301, 1), (0.5, 150))
-    assert long.startswith("This will take roughly 5 minutes.") and long.count(about_break) == 1
-    assert "minute" not in output((0, 0), (0, 1), (0.1, 2), (0.9, 18))
-    assert "may take minutes" in output((0, 0), (0, 11))
+
+def test_so_it_does_in_python_without_a_terminal(each_look_at_the_clock_takes, capsys):
+    each_look_at_the_clock_takes(0.5)
+    bbandits.sim([1, 2], batch=300, size=2)
+    assert re.fullmatch(r"This will take roughly \d+ minutes.\n", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize(
+    ("share", "seconds", "said"),
+    [
+        (1 / 301, 1, "This will take roughly 5 minutes."),
+        (1 / 10801, 1, "This will take roughly 3 hours."),
+        (0.1, 2, ""),
+        (0.001, 0.5, ""),
+        (0, 11, "This may take minutes."),
+    ],
+)
+def test_the_forecast(share, seconds, said):
+    assert progress.Forecast().sentence(share, seconds) == said
 
 
 def test_a_stata_without_breakerror_finishes_the_job():

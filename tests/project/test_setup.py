@@ -168,15 +168,15 @@ def test_python_may_have_run_before_net_install(computer):
 def test_a_second_run_updates_it_and_a_failure_or_break_changes_nothing(computer):
     assert computer.stata(computer.net_install, "bbandits_setup")[1][0] == 0
     (first,) = computer.environments()
-    for path in [*computer.clone.rglob("*.ado"), computer.clone / "python/bbandits/__init__.py"]:
-        path.write_text(path.read_text().replace(bbandits.__version__, "9.9.9"))
-    (too_new,) = computer.stata("bbandits_setup")
-    assert "holds version 9.9.9" in too_new[1] and last_line(too_new).startswith("net install")
-
     computer.needs("numpy>=999")
     failed, _, broken, sim = computer.stata("bbandits_setup", "BREAK", "bbandits_setup", SIM)
     assert failed[0] == 498 and "numpy>=999" in failed[1] and last_line(failed) == "bbandits_setup"
     assert (broken[0], sim[0]) == (1, 0) and computer.environments() == [first]
+
+    for path in [*computer.clone.rglob("*.ado"), computer.clone / "python/bbandits/__init__.py"]:
+        path.write_text(path.read_text().replace(bbandits.__version__, "9.9.9"))
+    (too_new,) = computer.stata("bbandits_setup")
+    assert "holds version 9.9.9" in too_new[1] and last_line(too_new).startswith("net install")
 
     computer.needs("numpy")
     killed = first.with_name(first.name + "0")
@@ -203,7 +203,7 @@ def test_a_broken_library_gets_a_private_copy_and_the_users_own_stays(computer):
             {"tiny/__init__.py": '__version__ = "2"'} | dist_info("tiny", 2)
         ).items():
             wheel.writestr(name, text)
-    computer.needs("tiny")
+    computer.needs("tiny", "matplotlib>=999", "absent; extra == 'test'")  # Stata needs only one
     _, setup, check = computer.stata(
         computer.net_install,
         f'bbandits_setup "{computer.clone}"',

@@ -1,4 +1,4 @@
-"""Choices that both renderers make alike: which points, ticks and legend entries to show."""
+"""Choices that all renderers make alike: the points, colours, ticks and legend entries."""
 
 import math
 from collections.abc import Sequence
@@ -12,6 +12,10 @@ from bbandits.figures.spec import Figure, Panel, Series
 MAX_POINTS = 2000  # along a line: more than a printed figure resolves
 MAX_KEYS = 60  # in a legend
 MAX_LABEL = 56  # characters
+
+# Outside Stata, whose schemes have their own. Dark and light alternate, so as to differ in grey.
+_COLOURS = ("#004488", "#E69F00", "#117755", "#EE7788", "#552266", "#56B4E9", "#993311", "#AAAA44")
+_GREY, PALE = "#555555", "#C4C4C4"
 
 # Where a point's label may stand, in order of preference: the hour on a clock face, as Stata
 # names it, and the direction across and up.
@@ -43,7 +47,46 @@ def drawn(series: Series) -> Series:
 
 
 def back_to_front(panel: Panel) -> list[Series]:
-    return [drawn(series) for series in sorted(panel.series, key=lambda series: not series.muted)]
+    """The series as they are drawn, each in one colour."""
+    ordered = sorted(panel.series, key=lambda series: not series.muted)
+    return [drawn(part) for series in ordered for part in _by_colour(series)]
+
+
+def _by_colour(series: Series) -> list[Series]:
+    if not series.colours:
+        return [series]
+    colours = np.array(series.colours, object)
+    # The grey part comes even where it has no points, if the legend needs its key.
+    wanted = dict.fromkeys([*series.colours, *[None] * bool(series.label)])
+    return [
+        replace(
+            series,
+            x=np.where(colours == each, series.x, np.nan),
+            label=series.label if each is None else "",
+            colours=[each],
+        )
+        for each in wanted
+    ]
+
+
+def colour(style: int | None) -> str:
+    return _GREY if style is None else _COLOURS[style % len(_COLOURS)]
+
+
+def extent(panels: Sequence[Panel], axis: str, with_lines: bool = False) -> Floats:
+    """The lowest and highest value of the series along an axis, and perhaps of reference lines."""
+    lines = [x.at for panel in panels for x in panel.reference_lines if x.axis == axis]
+    parts: list[Floats] = [np.array(lines * with_lines)]
+    for series in (series for panel in panels for series in panel.series):
+        if axis == "y":
+            parts += [series.y, series.y if series.upper is None else series.upper]
+            parts += [np.zeros(1)] if series.kind == "bar" else []
+        else:
+            half = 0 if series.kind in ("line", "band", "area") else series.width / 2
+            parts += [np.subtract(series.x, half), np.add(series.x, half)]
+    values = np.concatenate(parts)
+    values = values[np.isfinite(values)]
+    return np.array([values.min(), values.max()] if values.size else [0.0, 1.0])
 
 
 def with_room_for_labels(figure: Figure) -> Figure:
@@ -139,6 +182,14 @@ def round_up(step: float) -> float:
     """The next of 1, 2, 5, 10, 20, ..., or of their fractions."""
     unit = 10.0 ** math.floor(math.log10(step))
     return next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= step)
+
+
+def round_values(span: tuple[float, float] | None, most: int = 7) -> Floats:
+    """Evenly spaced ones within the span, for an axis."""
+    if span is None or span[1] <= span[0]:
+        return np.empty(0)
+    step = round_up((span[1] - span[0]) / (most - 1))
+    return step * np.arange(math.ceil(span[0] / step - 1e-9), math.floor(span[1] / step + 1e-9) + 1)
 
 
 def legend_labels(figure: Figure) -> list[str]:

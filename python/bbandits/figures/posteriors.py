@@ -27,15 +27,17 @@ def posterior_figure(
     arms: Sequence[str],
     stacked: bool,
     truths: Sequence[Floats] | None = None,
+    scores: Floats | None = None,
 ) -> Figure:
-    """A panel for each title in `parameters`, which holds every arm's two Beta parameters."""
+    """A panel for each title in `parameters`, which holds every arm's two Beta parameters. Of
+    many arms, those with the highest `scores` are named: by default, those with the most units."""
     posteriors = np.array(list(parameters.values()))
     spans = _spans(posteriors, truths)
     whole = spans[:, 0].min(), spans[:, 1].max()
     # One axis shows how the posteriors narrow, unless it would squeeze some into a spike.
     share_x = bool(whole[1] - whole[0] <= _MOST_SQUEEZED * np.diff(spans).min())
-    units = posteriors[-1].sum(axis=0)
-    named = leaders(units)
+    scores = posteriors[-1].sum(axis=0) if scores is None else scores
+    named = leaders(scores)
     panels = []
     for position, (title, (alpha, beta)) in enumerate(parameters.items()):
         curves = []
@@ -43,7 +45,7 @@ def posterior_figure(
             x, density = _beta_curve(alpha[k], beta[k], *(whole if share_x else spans[position]))
             y = len(arms) - 1 - k + 0.85 * density / density.max() if stacked else density
             curves.append(Series("line", x, y, label=arm))
-        series, lines = highlighted(curves, units), []
+        series, lines = highlighted(curves, scores), []
         if truths is not None and stacked:
             for row, truth in enumerate(truths[position][::-1]):
                 heights = np.array([row, row + 0.85])

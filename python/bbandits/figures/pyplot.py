@@ -14,13 +14,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Drawing
 
-# Dark and light colours alternate, so that neighbours differ in grey. The lengths of these
-# cycles share no factor, so that no look repeats in a legend.
-_COLOURS = ("#004488", "#E69F00", "#117755", "#EE7788", "#552266", "#56B4E9", "#993311", "#AAAA44")
+# The lengths of these cycles and of the colours share no factor, so no look repeats in a legend.
 _PATTERNS = ("-", "--", "-.", ":", (0, (6, 1.5, 1, 1.5, 1, 1.5)))
 _MARKERS = "os^DvPX<*"
 _HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx", "||||", "----", "oo", "++")
-_GREY, _PALE = "#555555", "#C4C4C4"
 _PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 # A figure is five inches wide, so that this is still about 7 points in a journal's column.
 _FONT = 10
@@ -105,10 +102,6 @@ def _wrapped(text: str, characters: float) -> str:
     return textwrap.fill(text, max(int(characters), 8)) if len(text) > characters else text
 
 
-def _colour(style: int | None) -> str:
-    return _GREY if style is None else _COLOURS[style % len(_COLOURS)]
-
-
 def _panel(axes: "Axes", panel: Panel, figure: Figure) -> dict[str, Any]:
     """Draw a panel, and return the artist that stands for each label."""
     styles = {s.style for s in panel.series if s.kind == "line" and not s.muted}
@@ -120,7 +113,7 @@ def _panel(axes: "Axes", panel: Panel, figure: Figure) -> dict[str, Any]:
         _label_points(axes, series, hours, figure.horizontal)
     for line in panel.reference_lines:
         across = axes.axvline if (line.axis == "x") != figure.horizontal else axes.axhline
-        across(line.at, color=_colour(line.style), linestyle=(0, (3, 2)), linewidth=0.8)
+        across(line.at, color=layout.colour(line.style), linestyle=(0, (3, 2)), linewidth=0.8)
     return handles
 
 
@@ -143,7 +136,8 @@ def _series(axes: "Axes", series: Series, horizontal: bool, crowded: bool) -> An
     from matplotlib.colors import to_rgb
     from matplotlib.patches import Patch
 
-    style, colour = (0, _PALE) if series.muted else (series.style or 0, _colour(series.style))
+    style = 0 if series.muted else series.style or 0
+    colour = layout.PALE if series.muted else layout.colour(series.colour)
     x, y, upper = series.x, series.y, series.y if series.upper is None else series.upper
     pair = (y, x) if horizontal else (x, y)
     marker = _MARKERS[style % len(_MARKERS)]
@@ -171,7 +165,7 @@ def _series(axes: "Axes", series: Series, horizontal: bool, crowded: bool) -> An
     strength = 0.25 if series.kind == "bar" or series.muted else 0.6
     fill: dict[str, Any] = {
         "facecolor": tuple(1 - strength * (1 - part) for part in to_rgb(colour)),
-        "edgecolor": _PALE if series.muted else "#333333",
+        "edgecolor": layout.PALE if series.muted else "#333333",
         "linewidth": 0.4 if len(x) <= 200 else 0,
         "hatch": _HATCHES[style % len(_HATCHES)],
     }

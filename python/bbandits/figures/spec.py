@@ -28,6 +28,13 @@ class Series:
     width: float = 0.8  # of a bar, in units of x
     point_labels: Sequence[str] = ()  # of a scatter: text beside each point, "" for none
     muted: bool = False  # pale grey whatever its style, and behind the others
+    # For each point, the style whose colour it takes: that of its arm. The key is then grey.
+    colours: Sequence[int | None] = ()
+
+    @property
+    def colour(self) -> int | None:
+        """Of a series as it is drawn, whose points all have one."""
+        return self.colours[0] if self.colours else self.style
 
 
 @dataclass(frozen=True)
@@ -73,14 +80,25 @@ def leaders(scores: Floats) -> list[int]:
     return sorted(np.argsort(-np.asarray(scores), kind="stable")[:MOST_NAMED].tolist())
 
 
+def standing(*scores: Floats) -> Floats:
+    """One score for all of a result's figures, so that an arm has one colour in them: minus its
+    best rank by any of `scores`. Arms that tie share their worst rank."""
+    known = [np.nan_to_num(each, nan=-np.inf) for each in scores]
+    return -np.min([len(x) - np.searchsorted(np.sort(x), x) for x in known], axis=0) * 1.0
+
+
+def styles(scores: Floats) -> list[int | None]:
+    """Each series' style: the leaders take the first ones, and the rest have none."""
+    named = {k: style for style, k in enumerate(leaders(scores))}
+    return [named.get(k) for k in range(len(scores))]
+
+
 def highlighted(series: Sequence[Series], scores: Floats, others: str = "arms") -> list[Series]:
     """One series for each arm, or the like. The leaders keep their labels and take the first
     styles; the rest are muted, and share one key, such as "27 other arms"."""
-    named = leaders(scores)
-    label = f"{len(series) - len(named):,} other {others}"
+    own = styles(scores)
+    label = f"{own.count(None):,} other {others}"
     return [
-        replace(each, style=named.index(k))
-        if k in named
-        else replace(each, label=label, muted=True)
-        for k, each in enumerate(series)
+        replace(each, label=label, muted=True) if style is None else replace(each, style=style)
+        for each, style in zip(series, own, strict=True)
     ]

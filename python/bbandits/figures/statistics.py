@@ -7,6 +7,7 @@ from bbandits.figures.spec import Figure, Panel, Series
 
 _FINE_BINS = 400
 _FINE_PER_BAR = 8
+_ENOUGH = 100_000  # replications, to choose the range and the smoothing; the bins count them all
 
 
 def statistics_figure(statistics: Floats, xtitle: str, note: str = "") -> Figure:
@@ -19,15 +20,16 @@ def statistics_figure(statistics: Floats, xtitle: str, note: str = "") -> Figure
 
 
 def _histogram_and_density(values: Floats) -> list[Series]:
+    some = values[:_ENOUGH]
     # A few wild replications must not squeeze all the others into one bar.
-    low, first_quartile, third_quartile, high = np.percentile(values, [0.05, 25, 75, 99.95])
+    low, first_quartile, third_quartile, high = np.percentile(some, [0.05, 25, 75, 99.95])
     margin = 0.5 + 0.05 * max(high - low, 1e-9 * abs(high))
     counts, edges = np.histogram(values, _FINE_BINS, (low - margin, high + margin))
     step = edges[1] - edges[0]
     centres, fine = edges[:-1] + step / 2, counts / (len(values) * step)
 
     # Smoothing the fine bins costs the same for any number of replications. Silverman's width.
-    spread = min(values.std(), (third_quartile - first_quartile) / 1.349)
+    spread = min(some.std(), (third_quartile - first_quartile) / 1.349)
     width = max(0.9 * spread * len(values) ** -0.2, step)
     kernel = _normal_density((centres[:, None] - centres) / width) * step / width
     middles, heights = (x.reshape(-1, _FINE_PER_BAR).mean(axis=1) for x in (centres, fine))

@@ -1,11 +1,7 @@
 """A figure as one twoway command and the data that it reads."""
 
-import math
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from bbandits.arrays import Floats
 from bbandits.figures import layout
 from bbandits.figures.spec import Figure
 from bbandits.figures.stata_text import (
@@ -63,17 +59,10 @@ def _axes(figure: Figure) -> list[str]:
     if figure.hide_yticks:
         options.append(f"{y}label(none)")
     else:
-        values = " ".join(f"{at:.12g}" for at in _round_values(figure.yrange))
+        # Stata's own labels would cover only the data, and not a fixed range.
+        values = " ".join(f"{at:.12g}" for at in layout.round_values(figure.yrange))
         options.append(f"{y}label({values}, angle(0))")
     return options
-
-
-def _round_values(span: tuple[float, float] | None) -> Floats:
-    """Labels for a fixed range, since Stata's own cover only the data."""
-    if span is None or span[1] <= span[0]:
-        return np.empty(0)
-    step = layout.round_up((span[1] - span[0]) / 6)
-    return step * np.arange(math.ceil(span[0] / step - 1e-9), math.floor(span[1] / step + 1e-9) + 1)
 
 
 def _surround(figure: Figure, keys: dict[str, int], theirs: GraphOptions) -> list[str]:

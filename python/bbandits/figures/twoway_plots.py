@@ -5,7 +5,6 @@ many arms there are, and by() draws the panels, which lets users' twoway options
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
@@ -47,6 +46,7 @@ class _Look:
 
     kind: str
     style: int | None = None
+    colour: int | None = None
     width: float = 0
     label: str = ""
     muted: bool = False
@@ -124,8 +124,10 @@ def _marks(panel: Panel, figure: Figure) -> list[tuple[str, Series]]:
     marks: list[tuple[str, Series]] = [(s.kind, s) for s in layout.back_to_front(panel)]
     if not panel.reference_lines:
         return marks
-    x_span = _extent(figure.panels if figure.share_x else [panel], "x")
-    y_span = np.array(figure.yrange or _extent(figure.panels if figure.share_y else [panel], "y"))
+    x_span = layout.extent(figure.panels if figure.share_x else [panel], "x")
+    y_span = np.array(
+        figure.yrange or layout.extent(figure.panels if figure.share_y else [panel], "y")
+    )
     for line in panel.reference_lines:
         at = np.full(2, line.at)
         x, y = (at, y_span) if line.axis == "x" else (x_span, at)
@@ -133,27 +135,15 @@ def _marks(panel: Panel, figure: Figure) -> list[tuple[str, Series]]:
     return marks
 
 
-def _extent(panels: Sequence[Panel], axis: str) -> Floats:
-    parts: list[Floats] = [np.empty(0)]
-    for series in (series for panel in panels for series in panel.series):
-        if axis == "y":
-            parts += [series.y, series.y if series.upper is None else series.upper]
-            parts += [np.zeros(1)] if series.kind == "bar" else []
-        else:
-            half = 0 if series.kind in ("line", "band", "area") else series.width / 2
-            parts += [np.subtract(series.x, half), np.add(series.x, half)]
-    values = np.concatenate(parts)
-    values = values[np.isfinite(values)]
-    return np.array([values.min(), values.max()] if values.size else [0.0, 1.0])
-
-
 def _look(kind: str, series: Series, cycle: int, labels: list[str]) -> _Look:
     label = series.label if series.label in labels else ""
     if kind in ("reference", "band"):  # these vary in colour only
         cycle = min(cycle, _PSTYLES)
-    style = None if series.style is None or series.muted else series.style % cycle
+    style, colour = (
+        None if x is None or series.muted else x % cycle for x in (series.style, series.colour)
+    )
     width = series.width if kind == "bar" else 0
-    return _Look(kind, style, width, label, series.muted, any(series.point_labels))
+    return _Look(kind, style, colour, width, label, series.muted, any(series.point_labels))
 
 
 def _points(series: Series, figure: Figure) -> Floats:
@@ -171,7 +161,7 @@ def _plot(look: _Look, number: int, horizontal: bool) -> tuple[str, GraphOptions
     style = look.style or 0
     pattern, marker = _PATTERNS[style % len(_PATTERNS)], _MARKERS[style % len(_MARKERS)]
     fill = f"fintensity({_INTENSITIES[style // _PSTYLES]})"
-    colour = "gs12" if look.muted else "gs7" if look.style is None else ""
+    colour = "gs12" if look.muted else "gs7" if look.colour is None else ""
     pair = "x y" if horizontal else "y x"
     plot, options = {
         "line": (f"line {pair}", f"lpattern({pattern}) cmissing(n)"),
@@ -182,7 +172,7 @@ def _plot(look: _Look, number: int, horizontal: bool) -> tuple[str, GraphOptions
         "area": ("rarea y upper x", f"{fill} lwidth(vthin) cmissing(n)"),
         "interval": ("rcap y upper x", ""),
     }[look.kind]
-    parts = [f"pstyle(p{style % _PSTYLES + 1})", options]
+    parts = [f"pstyle(p{(look.colour or 0) % _PSTYLES + 1})", options]
     if colour and look.kind != "band":
         prefixes = {"scatter": "m", "bar": "fl", "area": "fl"}.get(look.kind, "l")
         parts += [f"{prefix}color({colour})" for prefix in prefixes]

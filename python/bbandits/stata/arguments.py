@@ -30,7 +30,7 @@ def call(function: Callable[..., R], **supplied: Any) -> R:
             arguments[name] = file_named(file)
             if replace and "replace" in options:
                 arguments["replace"] = True
-        elif name in _WITH_FACTORS and option.is_list:
+        elif name in _WITH_FACTORS and option.is_list and supplied.get("data") is not None:
             arguments[name] = [str(term) for term in terms(typed, variable_names())]
         else:
             arguments[name] = True if option.is_flag else typed

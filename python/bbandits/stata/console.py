@@ -1,15 +1,10 @@
 """Stata's Results window."""
 
-import time
-
 import sfi
 
 from bbandits.progress import QUIET_SECONDS
-from bbandits.text import plural
 
 _DOTS = 50
-_LONG_SECONDS = 60  # work that has this much left is announced
-_UNSURE_SECONDS = 10  # as is work whose end is still not in sight after this
 
 
 def show(text: str) -> None:
@@ -36,12 +31,8 @@ class Dots:
 
     def __init__(self) -> None:
         self.printed = 0
-        self.announced = False
-        self.start = time.monotonic()
 
     def show(self, share: float, seconds: float) -> None:
-        if not self.announced:
-            self._announce(share, seconds)
         if seconds >= QUIET_SECONDS:
             self._print_up_to(max(1, int(share * _DOTS)))
         sfi.SFIToolkit.pollstd()
@@ -55,17 +46,7 @@ class Dots:
             sfi.SFIToolkit.displayln("", asis=True)
         self.printed = 0
 
-    def _announce(self, share: float, seconds: float) -> None:
-        """The pace of the first second tells whether the work will take minutes."""
-        left = seconds * (1 - share) / share if share else 0
-        earlier_stages = time.monotonic() - self.start - seconds
-        if seconds >= QUIET_SECONDS and left >= _LONG_SECONDS:
-            forecast = f"This will take roughly {plural(round(left / 60), 'minute')}."
-        elif (not share and seconds >= _UNSURE_SECONDS) or earlier_stages >= 3 * _UNSURE_SECONDS:
-            forecast = "This may take minutes."
-        else:
-            return
-        self.announced = True
+    def announce(self, forecast: str) -> None:
         if hasattr(sfi, "BreakError"):
             self.say(f"{forecast} Break stops it, and leaves your data as they were.")
         else:

@@ -1,7 +1,8 @@
 """Variables in and out of Stata, each in one call."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, count
 from typing import Any
@@ -13,11 +14,13 @@ from bbandits.arrays import Floats, Ints
 from bbandits.errors import Code, InputError
 from bbandits.io.column import Column
 from bbandits.io.dates import is_date, with_date_labels
-from bbandits.stata.arguments import local
+from bbandits.stata.arguments import file_named, local
 from bbandits.stata.varlists import variable_names
 
 _LARGEST_LONG = 2_147_483_620
 LONGEST_STR = 2045
+# sfi makes a Python list of every cell, which for more cells costs more than a file does.
+_CELLS_FOR_A_FILE = 100_000
 
 
 class StataTable:
@@ -81,8 +84,13 @@ def with_missing(values: Floats) -> Floats:
     return np.where(np.isfinite(values), values, sfi.Missing.getValue())
 
 
-def fill(data: Any, columns: Sequence[Column]) -> None:
-    """Write a table into `sfi.Data` or a frame, which must be empty."""
+def fill(frame: str, columns: Sequence[Column]) -> None:
+    """Write a table into a frame, which must be empty."""
+    data = sfi.Data if frame == current_frame() else sfi.Frame.connect(frame)
+    if len(columns) * len(columns[0].values) >= _CELLS_FOR_A_FILE:
+        _append(frame, columns)
+    if data.getVarCount():
+        return
     try:
         data.setObsTotal(len(columns[0].values))
     except ValueError:
@@ -91,12 +99,42 @@ def fill(data: Any, columns: Sequence[Column]) -> None:
         add(data, column)
 
 
+def _append(frame: str, columns: Sequence[Column]) -> None:
+    """Through a temporary file, if that can be done: sfi needs no room on the disk.
+
+    Not by `use`, which would make that file the one that `save, replace` writes.
+    """
+    from bbandits.io.dta import write_dta
+
+    name = sfi.SFIToolkit.getTempFile()
+    path = file_named(name)
+    with suppress(OSError):
+        try:
+            write_dta([_as_stored(column) for column in columns], path)
+            sfi.SFIToolkit.stata(f'capture frame {frame}: append using "{name}"')
+        finally:
+            path.unlink()
+
+
+def _as_stored(column: Column) -> Column:
+    """With the storage type that `add` gives it."""
+    if column.is_text:
+        return column
+    kind = np.int32 if column.values.dtype.kind in "iub" and _fits_long(column) else float
+    return replace(column, values=column.values.astype(kind, copy=False))
+
+
+def _fits_long(column: Column) -> bool:
+    whole = column.whole or column.values.dtype.kind in "iub"
+    return whole and not (abs(column.values) > _LARGEST_LONG).any()
+
+
 def add(data: Any, column: Column) -> None:
     name, values = column.name, column.values
     if column.is_text:
         width = max((len(text.encode()) for text in set(values.tolist())), default=0)
         data.addVarStrL(name) if width > LONGEST_STR else data.addVarStr(name, max(width, 1))
-    elif (column.whole or values.dtype.kind in "iub") and not (abs(values) > _LARGEST_LONG).any():
+    elif _fits_long(column):
         data.addVarLong(name)
     else:
         data.addVarDouble(name)
@@ -166,9 +204,9 @@ def current_frame() -> str:
 def scratch_frame(columns: Sequence[Column]) -> Iterator[str]:
     """A temporary frame that holds the table. It is dropped afterwards, unless renamed."""
     name = local("results") + "frame"
-    frame = sfi.Frame.create(name)
+    sfi.Frame.create(name)
     try:
-        fill(frame, columns)
+        fill(name, columns)
         yield name
     finally:
         sfi.SFIToolkit.stata(f"capture frame drop {name}")

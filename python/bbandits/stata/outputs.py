@@ -37,7 +37,7 @@ class InMemory:
     def write(self, result: Result) -> str:
         columns = result.columns()
         sfi.SFIToolkit.stata("clear")
-        fill(sfi.Data, columns)
+        fill(current_frame(), columns)
         # The seed brings simulated data back, so the next command may replace them unasked.
         sfi.SFIToolkit.stata("mata: st_updata(0)")
         return ""

@@ -121,7 +121,7 @@ class State:
 
     def temporary_file(self) -> str:
         # As on Unix, where the serial number looks like a suffix.
-        return str(Path(self.folder.name, f"St12345.{self.temporary_name().lstrip('_')}"))
+        return path_text(Path(self.folder.name, f"St12345.{self.temporary_name().lstrip('_')}"))
 
     def varlist(self, text: str) -> list[str]:
         names = []

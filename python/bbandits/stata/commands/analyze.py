@@ -66,7 +66,7 @@ def _analysis(table: StataTable, **changes: object) -> Result:
 
 def _roles(table: StataTable) -> dict[str, str | None]:
     """From `reward arm [batch]`. An arm is a factor with or without i., and ib2.arm is base(2)."""
-    reward, *factors = terms(local("variables"), table.names)
+    reward, *factors = terms(local("variables") or local("varlist"), table.names)
     if len(factors) not in (1, 2):
         code = Code.TOO_MANY_VARIABLES if factors else Code.TOO_FEW_VARIABLES
         raise InputError("name the reward, the arm and, if there are several, the batch", code)

@@ -1,7 +1,7 @@
 """A command typed alone: its last report, which a hidden part of e() keeps.
 
-The intervals of `bbandits` invert a test, so another level() needs the data. The ado file then reads
-the earlier command line again. If the data are gone, only Wald intervals are left.
+The intervals of `bbandits` invert a test, so another level() needs the data. The ado file then
+reads the earlier command line again. If the data are gone, only Wald intervals are left.
 """
 
 import json

@@ -36,6 +36,19 @@ def use(session: Session, text: str) -> None:
     session.data.become(read_dta(path))
 
 
+@command("APpend")
+def append(session: Session, text: str) -> None:
+    """Only to no data at all, where it loads the file without adopting its name."""
+    from bbandits.testing.appending import read_dta
+
+    path = file_name(fields(r"using\s+([^,]+)", text)[0], ".dta")
+    require(path.is_file(), 601, f"file {path_text(path)} not found")
+    if session.data.variables or session.data.rows or session.data.labels:
+        raise Unsupported("appending to data in memory")
+    session.data.become(read_dta(path))
+    session.data.changed = True
+
+
 @command("SAve")
 def save(session: Session, text: str) -> None:
     from bbandits.testing.convert import write_dta
