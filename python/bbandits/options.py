@@ -88,6 +88,10 @@ class Options:
 
     stated: frozenset[str] = frozenset()  # the options that the user gave
 
+    def __init_subclass__(cls) -> None:
+        # Else dataclass writes a docstring from the repr of every option, which slows each start.
+        cls.__doc__ = cls.__doc__ or Options.__doc__
+
     @classmethod
     def declared(cls) -> dict[str, Declared]:
         return declared_in(cls)

@@ -11,7 +11,7 @@ from bbandits.arrays import Floats
 MOST_NAMED = 5  # series that a reader can still tell apart in grey
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Series:
     """Points with one look. A band or an interval runs from `y` to `upper`.
 
@@ -37,7 +37,7 @@ class Series:
         return self.colours[0] if self.colours else self.style
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ReferenceLine:
     """A dashed line across a panel."""
 
@@ -46,14 +46,14 @@ class ReferenceLine:
     style: int | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Panel:
     series: Sequence[Series]
     title: str = ""
     reference_lines: Sequence[ReferenceLine] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Figure:
     """Panels in a grid with one legend. All text is plain, and is shown as typed."""
 

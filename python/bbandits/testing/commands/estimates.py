@@ -1,7 +1,6 @@
 """e() and r(), and the commands that work from e(b) and e(V)."""
 
 import math
-from statistics import NormalDist
 
 import numpy as np
 
@@ -122,6 +121,8 @@ def _estimates(session: Session) -> tuple[list[str], Floats, Floats]:
 
 
 def _inference(session: Session, estimate: float, variance: float, level: str) -> dict[str, float]:
+    from statistics import NormalDist
+
     se = math.sqrt(variance)
     z = estimate / se if se else MISSING
     half = se * NormalDist().inv_cdf(0.5 + float(level or session.settings["level"]) / 200)

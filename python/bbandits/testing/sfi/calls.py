@@ -36,11 +36,12 @@ def interface(cls: Class) -> Class:
 
 
 def _checked(method: Callable[..., Any], title: str) -> Callable[..., Any]:
-    signature = inspect.signature(method)
+    signature_of = functools.cache(inspect.signature)  # on first use, for a quick start
 
     @functools.wraps(method)
     def call(*args: Any, **kwargs: Any) -> Any:
         current().sfi_calls[title] += 1
+        signature = signature_of(method)
         for name, value in signature.bind(*args, **kwargs).arguments.items():
             if (kind := signature.parameters[name].annotation) in (int, str, bool):
                 expect(value, kind, name)
