@@ -1,7 +1,8 @@
 *! version 3.0.0  02jan2027
-program bbandits, eclass
+program bbandits, eclass byable(recall)
     version 16
     if replay() {
+        if _by() error 190
         if "`e(cmd)'" != "bbandits" error 301
         syntax [, Level(string)]
         _bbandits_load 3.0.0
@@ -12,15 +13,15 @@ program bbandits, eclass
     }
     local cmdline : copy local 0
     // Options arrive as text, or empty: their types, defaults and checks are in Python.
-    syntax varlist(min=3 max=3) [if] [in] [fweight/] [,                              ///
-        trials(varname numeric) cluster(varname) strata(varlist)                     ///
+    syntax anything(name=variables id="varlist") [if] [in] [fweight/] [,             ///
+        trials(varname numeric) cluster(varname) vce(string) strata(varlist)         ///
         MISSing(string asis) SUCCess(string asis) id(name)                           ///
         PROBabilities(varlist numeric) Reference_arm(string) base(string) pairwise   ///
         contrast(string) factors(varlist) interactions over(varname)                 ///
         method(string) Test_value(string) Level(string) mcompare(string)             ///
         variance(string) batch_weights(string) anytime final stationary              ///
         rerandomize(string) seed(string) threads(string)                             ///
-        aipw covariates(varlist numeric) minimize maximize                           ///
+        aipw covariates(string) minimize maximize                                    ///
         Greedy epsilon Thompson POLicy(string) Eps(string) Clipping(string)          ///
         Decay(string) EXploration_phase(string) temperature(string) bonus(string)    ///
         prior(string) CONtrol(string) ASsignment(string) DISTribution(string)        ///
@@ -37,9 +38,7 @@ program bbandits, eclass
         twoptions_cumsharesbyybatch(string asis) saving(string asis) frame(string) ]
     _bbandits_load 3.0.0
     if `"`rerandomize'"' != "" & `"`seed'`replay_level'"' == "" local seed = runiformint(0, 2147483647)
-    local reward : word 1 of `varlist'
-    local arm : word 2 of `varlist'
-    local batch : word 3 of `varlist'
+    if _by() local by_group = _byindex()
 
     // Rows with a missing value go to Python too: it counts them, and the design assigned them.
     marksample touse, novarlist

@@ -20,7 +20,7 @@
 {title:Syntax}
 
 {p 8 17 2}
-{cmd:bbandits} {it:reward} {it:arm} {it:batch} {ifin} [{it:{help weight}}] [{cmd:,} {it:options}]
+{cmd:bbandits} {it:reward} {it:arm} [{it:batch}] {ifin} [{it:{help weight}}] [{cmd:,} {it:options}]
 
 {pstd}
 Show the last results again
@@ -37,6 +37,7 @@ Show the last results again
 {synopt:{opt id(varname)}}identifies a unit; default is {cmd:ResponseId}, where it exists{p_end}
 {synopt:{opt trials(varname)}}{it:reward} counts the successes in so many trials{p_end}
 {synopt:{opt cluster(varname)}}clusters that were assigned whole{p_end}
+{synopt:{opt vce(cluster varname)}}the same as {opt cluster()}{p_end}
 {synopt:{opt strata(varlist)}}groups that were assigned separately{p_end}
 {synopt:{opt prob:abilities(varlist)}}each arm's probability, or that of the arm received{p_end}
 {synopt:{opt minimize}}a lower reward is better{p_end}
@@ -118,6 +119,9 @@ Show the last results again
 {synopt:{opt saving(filename[, replace])}}a journal's table in .tex or .xlsx; or data in .dta, .csv or .parquet{p_end}
 {synopt:{opt frame(name[, replace])}}put the table in a frame, as data{p_end}
 {synoptline}
+{p 4 6 2}{it:arm} and {it:batch} may be written with {cmd:i.}, and {cmd:ib2.}{it:arm} means {cmd:base(2)}.
+Leave out {it:batch} if there was only one, or if it is called {cmd:batch}.{p_end}
+{p 4 6 2}{cmd:by} is allowed; see {help by}. Each group's graphs get its number after their names.{p_end}
 {p 4 6 2}{opt fweight}s are allowed; see {help weight}.{p_end}
 
 
@@ -256,6 +260,10 @@ The reported estimates are posted in {cmd:e(b)} and {cmd:e(V)}, where the arm co
 the one that the longer half of the interval implies. {helpb lincom} and {helpb test} give Wald tests from these. For one
 coefficient they are close to the table. For a difference between two coefficients they depend on the reference, and can
 have far less power than {opt contrast()} or {opt pairwise}. For all arms at once, use the joint test in the report.
+
+{pstd}
+{cmd:r(table)} holds the reported tests, and so do {cmd:e(p)}, {cmd:e(ci_l)} and {cmd:e(ci_u)}, which {cmd:esttab} prefers to
+Wald tests. Its row {cmd:z} is the normal deviate of the p-value. {cmd:predict} and {cmd:margins} are refused.
 
 {pstd}
 {cmd:bbandits, level(#)} computes the intervals again from the data in memory, and leaves {cmd:e()} as it was.

@@ -1,6 +1,12 @@
 *! version 3.0.0  02jan2027
 program bbandits_initialize, eclass
     version 16
+    // Typed alone on a roster that has no experiment yet, it starts one.
+    capture confirm variable bb_design
+    if !_rc & !`:length local 1' & "`e(cmd)'" == "bbandits_initialize" {
+        _bbandits_replay bbandits_initialize
+        exit
+    }
     local cmdline : copy local 0
     // Options arrive as text, or empty: their types, defaults and checks are in Python.
     syntax [, Batches(string) Arms(string) Exploration_phase(string) sae             ///

@@ -1,6 +1,10 @@
 *! version 3.0.0  02jan2027
 program bbandits_power, eclass
     version 16
+    if !`:length local 1' {
+        _bbandits_replay bbandits_power
+        exit
+    }
     local cmdline : copy local 0
     // Options arrive as text, or empty: their types, defaults and checks are in Python.
     syntax [anything(name=means)] [,                                                 ///

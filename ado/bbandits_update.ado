@@ -1,6 +1,10 @@
 *! version 3.0.0  02jan2027
 program bbandits_update, eclass
     version 16
+    if !`:length local 1' {
+        _bbandits_replay bbandits_update
+        exit
+    }
     local cmdline : copy local 0
     // Options arrive as text, or empty: an omitted one carries over from the last batch.
     syntax varlist(min=3 max=3) [,                                                   ///

@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Protocol
 
-from bbandits.text import plural
-
 QUIET_SECONDS = 1.0  # shorter work shows nothing
 _LONG_SECONDS = 60  # work of this length is announced
 _UNSURE_SECONDS = 10  # as is work whose end is still not in sight after this
@@ -71,8 +69,8 @@ class Forecast:
         self.given = True
         if seconds >= QUIET_SECONDS and left >= max(_LONG_SECONDS - spent, _UNSURE_SECONDS):
             minutes = max(round(left / 60), 1)
-            amount = (minutes, "minute") if minutes < 120 else (round(minutes / 60), "hour")
-            return f"This will take roughly {plural(*amount)}."
+            count, unit = (minutes, "minute") if minutes < 120 else (round(minutes / 60), "hour")
+            return f"This will take roughly {count:,} {unit}{'s' * (count > 1)}."
         if (not share and seconds >= _UNSURE_SECONDS) or spent - seconds >= 3 * _UNSURE_SECONDS:
             return "This may take minutes."
         self.given = False

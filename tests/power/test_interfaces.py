@@ -41,7 +41,7 @@ def test_a_pilot_comes_from_the_data_in_memory_which_stay_as_they_are(stata):
 @pytest.mark.parametrize(
     ("typed", "rc", "message"),
     [
-        ("", 198, "means must be given"),
+        (", n(20)", 198, "means must be given"),
         ("1 2, size(10) power(.8)", 198, "power() applies only"),
         ("1 1, power(.8)", 198, "cannot be reached"),
         ("1 2, power(.01)", 198, "above the test's level"),

@@ -71,6 +71,12 @@ def test_factor_variables(stata, data, typed, base):
     assert bbandits.analyze(data, base=base).report() in stata.output
 
 
+def test_one_batch_needs_no_variable(stata, data):
+    stata.use(data.query("batch == 0").drop(columns="batch"))
+    stata.run("bbandits reward i.chosen_arm, nograph")
+    assert stata.e["batches"] == 1 and stata.e["N"] == 100
+
+
 @pytest.mark.parametrize(
     ("typed", "rc"),
     [

@@ -29,6 +29,7 @@ class StataTable:
     def __init__(self, touse: str | None = None) -> None:
         self.touse = touse
         self.read: set[str] = set()  # the variables that have been asked for
+        self._length: int | None = None  # any column tells it, which spares reading `touse`
 
     @cached_property
     def names(self) -> list[str]:
@@ -42,16 +43,15 @@ class StataTable:
         return np.flatnonzero(_numbers(sfi.Data.get(self.touse)))
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.rows) if self._length is None else self._length
 
     def row_numbers(self, positions: Ints) -> Ints:
         return self.rows[positions] + 1
 
-    def mark(self, positions: Ints) -> None:
+    def mark(self, positions: Ints | None) -> None:
         """Leave `touse` marking only these of the rows, for e(sample)."""
-        unused = np.ones(len(self), bool)
-        unused[positions] = False
-        if rows := self.rows[unused].tolist():
+        if positions is not None and len(positions) < len(self):
+            rows = np.delete(self.rows, positions).tolist()
             sfi.Data.store(self.touse, rows, [0] * len(rows))
 
     def column(self, name: str) -> Column:
@@ -61,8 +61,10 @@ class StataTable:
         shown = sfi.Data.getVarFormat(name)  # only its format tells a date from a number
         if sfi.Data.isVarTypeString(name):
             texts = np.array(sfi.Data.get(name, selectvar=self.touse), object).ravel()
+            self._length = len(texts)
             return Column(name, texts, format=shown)
         values = _numbers(sfi.Data.get(name, selectvar=self.touse, missingval=np.nan))
+        self._length = len(values)
         label = sfi.ValueLabel.getVarValueLabel(name)
         labels = _value_labels(label) if label else {}
         column = Column(name, values, value_labels=labels, format=shown)

@@ -50,8 +50,7 @@ def main() -> None:
         if typed and not _is_drawn(graph):
             raise InputError(f"{GRAPH_OPTIONS[graph]}() applies only where {graph} is drawn")
     result = _analysis(table)
-    if rows_used := getattr(type(result), "rows_used", None):
-        table.mark(rows_used(result))
+    table.mark(result.rows_used())
     stored = result.stored()
     deliver(result, "bbandits", outputs, graph_options, for_other_commands(stored))
     if "b" in stored and result["arms"] > 2:
@@ -66,7 +65,7 @@ def _analysis(table: StataTable, **changes: object) -> Result:
 
 def _roles(table: StataTable) -> dict[str, str | None]:
     """From `reward arm [batch]`. An arm is a factor with or without i., and ib2.arm is base(2)."""
-    reward, *factors = terms(local("variables") or local("varlist"), table.names)
+    reward, *factors = terms(local("variables"), table.names)
     if len(factors) not in (1, 2):
         code = Code.TOO_MANY_VARIABLES if factors else Code.TOO_FEW_VARIABLES
         raise InputError("name the reward, the arm and, if there are several, the batch", code)

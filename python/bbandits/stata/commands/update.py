@@ -60,8 +60,8 @@ def run(function: Callable[..., LiveResult], command: str, **supplied: object) -
     with tracking():
         result = files.write(result)
     reminder = "\nSave the data now: they hold the only record of these changes." if changes else ""
-    show(result.report() + reminder)
-    estimates.leave(result.stored(), command)
+    show((report := result.report()) + reminder)
+    estimates.leave(result.stored(), command, report)
     active = result.batches[-1].plan.active if result.batches else None
     sfi.Macro.setGlobal("active_arms_macro", " ".join(map(str, active or ())))
 
