@@ -69,3 +69,9 @@ FEWEST_BUNDLES = 10_000
 # In a study of power, the most draws for one experiment, and the chance of so few or so many
 # extreme draws below which a p-value is taken to lie clear of the level.
 POWER_DRAWS, POWER_DOUBT = 999, 0.02
+
+# Balance, attrition and take-up. Check: paper_rates.py.
+
+# At most this often are true baseline covariates taken to have been measured after assignment.
+# A take-up of 60% against none is then found in 150 units.
+FALSE_ALARM_AFTER_ASSIGNMENT = 1e-5
