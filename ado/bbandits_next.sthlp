@@ -37,6 +37,7 @@
 {synopt:{opt looks(#)}}number of batches planned{p_end}
 {synopt:{opt as:signment(name)}}how the platform assigns: {cmd:independent}, the default, or {cmd:balanced}{p_end}
 {synopt:{opt log(filename)}}keep the design in this file{p_end}
+{synopt:{opt export(filename[, replace])}}write the next batch for the platform, as .csv or .json{p_end}
 {synopt:{opt amend}}accept changes to outcomes that the log has seen{p_end}
 
 {syntab:Outcomes and people}
@@ -129,6 +130,11 @@ which the randomization test needs for amounts that come late. It holds a short 
 {opt log(filename)} adds this batch's design to a small file, which is made if it does not exist. Use the same log before every batch,
 and give it to {helpb bbandits} at the end: that can then run the design again for the randomization test. A second call for one batch
 takes the place of the first. A log that does not fit the data, such as another study's, is refused with r(459).
+
+{phang}
+{opt export(filename[, replace])} writes the next batch's wave, arms, probabilities and ranges: as .csv for {cmd:pulldata()} in ODK, SurveyCTO
+and Kobo, or as .json for oTree or a web service. Each call overwrites its earlier export; any other file needs {cmd:replace}.
+The manual describes both formats, and has an example for each.
 
 {phang}
 {opt amend} confirms that more than 5 outcomes which the log has seen were corrected or removed on purpose.

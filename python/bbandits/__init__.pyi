@@ -969,6 +969,8 @@ def next(
     strata: Many[Text] | None = None,
     assignment: str | None = 'independent',
     log: Text | None = None,
+    export: Text | None = None,
+    replace: bool = False,
     amend: bool = False,
     sheet: Text | None = None,
 ) -> NextBatch:
@@ -1060,6 +1062,11 @@ def next(
         balanced fixes each batch's counts; independent draws each unit's arm.
     log : str, optional
         The file that keeps the design, for later calls and for the analysis.
+    export : str, optional
+        Write the next batch for the platform: .csv for pulldata(), or .json.
+    replace : bool, optional
+        Let export overwrite a file that is not an earlier export. It applies only with
+        export.
     amend : bool, optional
         Accept changes to more than 5 outcomes that the log has seen. It applies only with
         log().

@@ -1,14 +1,13 @@
 """The next batch's probabilities, for an experiment in which a platform assigns the people."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
+from bbandits.commands.next.files import Files
 from bbandits.commands.next.options import NextOptions
 from bbandits.commands.next.result import NextBatch
 from bbandits.errors import InputError
-from bbandits.io.files import Saved, check_writable, drafts
 from bbandits.io.names import bare_name, split_names
 from bbandits.io.outcomes import read_outcome
 from bbandits.io.people import read_people
@@ -17,10 +16,9 @@ from bbandits.live.checks import check_outcomes, refuse_after_last_look
 from bbandits.live.platform import fit
 from bbandits.live.platform.allocate import allocate
 from bbandits.live.platform.export import Export
-from bbandits.live.platform.log import NEW_LOG, Entry, latest, log_text, read_log
+from bbandits.live.platform.log import NEW_LOG, Entry, latest
 from bbandits.live.platform.timing import newly_known
 from bbandits.live.records import decided
-from bbandits.live.stamps import Stamp
 from bbandits.options import command
 from bbandits.text import plural
 
@@ -30,14 +28,15 @@ _AMEND = "If you have corrected or removed outcomes on purpose, specify amend"
 @command
 def next(options: NextOptions) -> NextBatch:
     """Give the probabilities for the next batch of an experiment on a survey platform."""
-    log = Stamp.of(options.log)
-    entries = read_log(log.path) if log.path and log.path.exists() else []
+    files = Files.read(options)
+    entries = files.entries
     export = _read(options, entries[-1] if entries else None)
     if entries:
         fit.check_names(entries, export)
     if entries and entries[-1].plan.stop and not _reopens(options, export, entries):
         export = export.with_arms(entries[-1].arms)
-        return NextBatch(export, entries, _compared(export, entries, options.amend))
+        notes = _compared(export, entries, options.amend)
+        return NextBatch(export, entries, notes + files.write(entries))
 
     is_redone = bool(entries) and entries[-1].plan.batch > len(export.batches)
     past, redone = (entries[:-1], entries[-1]) if is_redone else (entries, None)
@@ -51,11 +50,9 @@ def next(options: NextOptions) -> NextBatch:
     )
     notes = _compared(export, entries if is_comparable else past, options.amend)
     entry = _entry(options, export, past, redone)
-    if log.path:
-        notes.append(_logged(log, past, entry, redone))
-    elif entry.plan.stopping:
+    if entry.plan.stopping and not options.log:
         notes.append("Note: without log(), the next call will not know what the rule has decided.")
-    return NextBatch(export, [*past, entry], notes)
+    return NextBatch(export, [*past, entry], notes + files.write([*past, entry]))
 
 
 def _reopens(options: NextOptions, export: Export, entries: Sequence[Entry]) -> bool:
@@ -134,21 +131,3 @@ def _entry(
         missing,
         newly_known(export, past),
     )
-
-
-def _logged(log: Stamp, past: Sequence[Entry], entry: Entry, redone: Entry | None) -> str:
-    path, batch = log.path, entry.plan.batch
-    assert path is not None
-    if redone and redone.as_line() == entry.as_line():
-        log.refuse_if_changed()
-        return f"The log {path} already holds batch {batch}, and is unchanged."
-    check_writable(path, replace=True)
-    backups: dict[Path, Path | None] = {path: None} if redone else {}
-    with drafts([path], backups, log.refuse_if_changed) as (draft,):
-        draft.write_text(log_text([*past, entry]), encoding="utf-8")
-    report = Saved(path, backups.get(path)).report()
-    if redone is None:
-        return report
-    earlier = f"the stop for {redone.plan.stop}" if redone.plan.stop else "the earlier one"
-    use = "" if entry.plan.stop else ", so the platform must use these probabilities"
-    return f"Note: this call takes the place of {earlier} for batch {batch}{use}.\n{report}"

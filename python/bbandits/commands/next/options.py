@@ -19,7 +19,7 @@ from bbandits.live.coding import carried
 from bbandits.live.platform.export import Export
 from bbandits.live.platform.log import Entry
 from bbandits.live.records import ELIMINATION, INITIAL, Plan, as_read_back
-from bbandits.options import Declared, Option, When
+from bbandits.options import Declared, Option, When, given
 from bbandits.parsing import path, text
 
 DEFAULT_LOOKS = 10
@@ -32,6 +32,8 @@ ARMS = Option("The arms, for the first batch; or arms that nobody has received y
 ACTIVE_ARMS = Option("The arms that stay in; the others are withdrawn.", ARM_NAMES)
 STRATA = Option("Columns whose combinations are the strata.", COLUMNS)
 LOG = Option("The file that keeps the design, for later calls and for the analysis.", path)
+EXPORT = Option("Write the next batch for the platform: .csv for pulldata(), or .json.", path)
+REPLACE = Option("Let export overwrite a file that is not an earlier export.", only=given("export"))
 AMEND = Option(
     f"Accept changes to more than {MOST_UNCONFIRMED} outcomes that the log has seen.",
     only=When("log()", lambda options: options.log),
@@ -49,6 +51,8 @@ class NextOptions(CarriedOptions, OutcomeOptions):
     strata: Annotated[Sequence[str] | None, STRATA] = None
     assignment: Annotated[str, ASSIGNMENT] = "independent"
     log: Annotated[str | None, LOG] = None
+    export: Annotated[str | None, EXPORT] = None
+    replace: Annotated[bool, REPLACE] = False
     amend: Annotated[bool, AMEND] = False
     sheet: Annotated[str | None, SHEET] = None
 

@@ -104,8 +104,8 @@ class NextBatch(Result):
             Column("arm", np.tile(arms, len(shares)), "Arm"),
             Column("probability", shares.ravel(), "Probability in the next batch"),
             Column("percent", whole_parts(shares).ravel(), "The same in whole percents"),
-            Column("first", first.ravel(), "First number of the arm's range", whole=True),
-            Column("last", last.ravel(), "Last number of the arm's range", whole=True),
+            Column("low", first.ravel(), "First number of the arm's range", whole=True),
+            Column("high", last.ravel(), "Last number of the arm's range", whole=True),
         ]
 
     def stored(self) -> dict[str, Stored]:
@@ -136,7 +136,7 @@ def _ends(shares: Floats) -> Floats:
 
 
 def _range_matrix(shares: Floats, strata: Sequence[str], arms: Sequence[str]) -> Matrix:
-    ends = ("first", "last")
+    ends = ("low", "high")
     names = [f"{end}{s + 1}" for s in range(len(strata)) for end in ends] or list(ends)
     labels = [f"{stratum}: {end}" for stratum in strata for end in ends] or None
     values = _ends(shares).T.reshape(len(arms), -1)

@@ -1,6 +1,6 @@
 import bbandits
 from bbandits.errors import InputError
-from bbandits.stata.arguments import call, file_named, local, unquoted
+from bbandits.stata.arguments import call, file_named, local, target, unquoted
 from bbandits.stata.dataset import StataTable
 from bbandits.stata.deliver import deliver
 
@@ -11,6 +11,7 @@ def main() -> None:
         raise InputError("name the reward, the arm and the batch; or, before the first batch, none")
     reward, arm, batch = names or (None, None, None)
     log = unquoted(local("log"))
+    export, replace = target("export")
     result = call(
         bbandits.next,
         data=StataTable(local("touse")) if names else None,
@@ -18,5 +19,7 @@ def main() -> None:
         arm=arm,
         batch=batch,
         log=file_named(log) if log else None,
+        export=file_named(export) if export else None,
+        replace=replace,
     )
     deliver(result, "bbandits_next")
