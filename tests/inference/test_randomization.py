@@ -14,7 +14,7 @@ from bbandits.engine.permutation import permutation
 from bbandits.engine.workers import Workers
 from bbandits.inference.drift import shows_drift
 from bbandits.inference.randomization import Pair, joint_test, monte_carlo_p
-from bbandits.inference.randomization_intervals import contrast_tests
+from bbandits.inference.randomization_intervals import contrast_tests, outcome_tests
 from bbandits.inference.randomization_power import randomization_p
 from bbandits.inference.stopping import BOUNDARIES
 from bbandits.model.record import BatchUnits, Outcomes, Record, RecordedBatch
@@ -38,31 +38,31 @@ def record_of(arm, reward, batch, arms=2):
     return Record(batches, binary=bool(np.isin(reward, (0, 1)).all()))
 
 
-def plain_z(batches, binary):
-    """From each batch's outcomes in the arm and in the reference."""
-    everyone = np.concatenate([cell for batch in batches for cell in batch])
-    n = np.array([len(a) + len(r) for a, r in batches])
-    x = np.array([len(a) for a, _ in batches]) / n
-    y = np.array([np.mean([*a, *r]) for a, r in batches]) - everyone.mean()
-    v, surplus = everyone.var(ddof=1), x - np.average(x, weights=n)
-    time = np.arange(len(n)) - np.average(np.arange(len(n)), weights=n)
-    trend = np.sum(n * time * y) ** 2 / np.sum(n * time**2) / v
-    trust = min(1, (len(n) - 1) * v / max(np.sum(n * y**2), 1e-99), 4 / max(trend, 1e-99))
-    within = sum(np.sum(a) - len(a) * np.mean([*a, *r]) for a, r in batches)
-    variance = v * np.sum(n * x * (1 - x) + trust * n * surplus**2)
-    if not binary:
-        squares = np.array([[np.var(cell) * len(cell) for cell in batch] for batch in batches])
-        count = np.array([[len(cell) for cell in batch] for batch in batches])
-        weights = count * (np.array([1 - x, -x]) + trust * surplus).T ** 2
-        overall = squares.sum() / (count - 1).sum()
-        common = (squares.sum(axis=1) + overall) / (n - 1)
-        about_batch = [
-            [np.sum((cell - np.mean([*a, *r])) ** 2) for cell in (a, r)] for a, r in batches
-        ]
-        own = about_batch / (count - count / n[:, None])
-        own = np.where(count < 5, own, squares / (count - 1))
-        variance = max(np.sum(weights * own), weights.sum(axis=1) @ common)
-    return (within + trust * np.sum(n * surplus * y)) / np.sqrt(variance)
+def plain_z(batches, binary, ends=None, most_trust=1):
+    """From each batch's outcomes in the arm and in the reference, unit by unit."""
+    y = np.concatenate([cell for batch in batches for cell in batch]).astype(float)
+    t = np.concatenate([[k] * (len(a) + len(r)) for k, (a, r) in enumerate(batches)])
+    treated = np.concatenate([[True] * len(a) + [False] * len(r) for a, r in batches])
+
+    def in_batch(values):
+        return (np.bincount(t, values) / np.bincount(t))[t]
+
+    n, x, gap, v = np.bincount(t)[t], in_batch(treated), in_batch(y) - y.mean(), y.var(ddof=1)
+    trend = np.sum((t - t.mean()) * gap) ** 2 / np.sum((t - t.mean()) ** 2) / v
+    trust = min(most_trust, t.max() * v / max(np.sum(gap**2), 1e-99), 4 / max(trend, 1e-99))
+    c = treated - x + trust * (x - x.mean())
+    if binary:
+        return c @ y / np.sqrt(v * c @ c)
+    e = y - in_batch(y) + (trust + (1 - trust) / n) * gap
+    (low, high), raised, explained = ends or (y.min(), y.max()), 0, 0
+    slope = np.mean((y - y.mean()) ** 3) / y.var()
+    for own in treated, ~treated:
+        w = c[own] ** 2
+        mean, null = np.average(y[own], weights=w), np.average((y - e)[own], weights=w)
+        room = [max(m - low, 0) * max(high - m, 0) for m in (mean, null)]
+        raised += w @ e[own] ** 2 * np.clip(room[1] / max(room[0], 1e-99), 1, 4) ** 1.25
+        explained += w @ e[own] ** 2 + max(-slope * w @ e[own], 0)
+    return c @ y / np.sqrt(max(raised, min(c**2 @ in_batch(e**2), explained)))
 
 
 def splits(rewards, size):
@@ -88,8 +88,8 @@ def test_against_every_path_of_a_small_greedy_experiment(first, second):
     record = record_of([0] * 3 + [1] * 3 + [0] * 2 + [1] * 6, first + second, [0] * 6 + [1] * 8)
     design = planned([0, 0], eps=0.5, sizes=[6, 8])[0]
     assert Pair(design, record, (1, 0)).score(0.0) == approx(observed)
-    found = contrast_tests(design, record, PAIR, 0.0, 95, 40_000, 1, Workers())
-    assert found.p == approx(p, abs=0.008)
+    found = outcome_tests(design, record, None, PAIR, 95, 40_000, 1, Workers(), stop_early=False)
+    assert found.inferences[0].p == approx(p, abs=0.008)
 
 
 def test_draws_of_three_arms_under_a_shift_are_like_those_of_a_plain_twin():
@@ -186,10 +186,10 @@ def test_a_permutation_keeps_each_stratum_and_is_fair_to_each_unit(values):
     )
     for s, (taken, size) in enumerate([(30, 120), (8, 80)]):
         own = np.nan_to_num(values[stratum == s])
-        assert cells.total[:, s].sum(axis=0) == approx(own.sum())
-        assert cells.total[0, s].mean() == approx(taken * own.mean(), rel=0.02)
+        assert cells.total[s].sum(axis=0) == approx(own.sum())
+        assert cells.total[s, 0].mean() == approx(taken * own.mean(), rel=0.02)
         variance = taken * (1 - taken / size) * own.var(ddof=1)
-        assert cells.total[0, s].var() == approx(variance, rel=0.08)
+        assert cells.total[s, 0].var() == approx(variance, rel=0.08)
 
 
 def test_ties_count_and_the_observed_statistic_is_a_draw():
@@ -268,13 +268,22 @@ def test_an_earlier_stop_ranks_above_a_larger_statistic():
 
 
 def test_the_estimate_is_the_null_under_which_half_of_the_draws_are_larger():
-    rng, arm = np.random.default_rng(1), np.arange(60) < 6
-    record = record_of(arm, rng.lognormal(0, 2, 60), np.zeros(60))
-    design = planned([0, 0], policy="uniform", control=0.9, sizes=[60])[0]
+    data = Experiment([0, 0.3], "greedy", "normal", (20,) * 8, 0.1).run(np.random.default_rng(2))
+    record = record_of(data["chosen_arm"], data["reward"], data["batch"])
+    design = planned([0, 0], eps=0.1, sizes=[20] * 8)[0]
     estimate = contrast_tests(design, record, PAIR, 0, 95, 999, 1, Workers()).estimate[0]
     pair = Pair(design, record, (1, 0))
-    draws = pair.draws([estimate], Block(2, 0, 4000, 4000))
-    assert np.mean(draws > pair.score(estimate)) == approx(0.5, abs=0.05)
+    draws = pair.draws([estimate, pair.observed.root()[0]], Block(2, 0, 4000, 4000))
+    # The statistic's own root is far from that, and one step removes most of its bias.
+    assert np.mean(draws[1] > 0) < 0.33
+    assert np.mean(draws[0] > pair.score(estimate)) == approx(0.5, abs=0.07)
+
+
+def test_where_nothing_adapts_the_estimate_is_the_difference_of_the_means():
+    reward, arm = np.random.default_rng(1).lognormal(0, 2, 60), np.arange(60) < 6
+    design = planned([0, 0], policy="uniform", control=0.9, sizes=[60])[0]
+    found = contrast_tests(design, record_of(arm, reward, 0 * arm), PAIR, 0, 95, 99, 1, Workers())
+    assert found.estimate[0] == approx(reward[arm].mean() - reward[~arm].mean())
 
 
 def test_the_level_holds_where_every_unit_is_drawn():

@@ -11,13 +11,12 @@ import numpy as np
 
 from bbandits.arrays import Bools, Floats, Ints
 from bbandits.best.posteriors import Posteriors
+from bbandits.best.products import serial_product
 
 # The work per node grows with the nodes; past this many, panels are cheaper.
 _MOST_NODES = 256
 # Nodes x arms x columns per step: long numpy calls for the sake of threads, yet within the cache.
 _STEP = 300_000
-# OpenBLAS starts its own threads for a product with more multiplications than this.
-_SERIAL_PRODUCT = 2**18
 
 
 def _tail_weights() -> Floats:
@@ -103,13 +102,5 @@ def _sum_over_grid(
 
 
 def _product(matrix: Floats, values: Floats, out: Floats) -> None:
-    """Multiply along the first axis, in strips small enough for BLAS to keep on one thread."""
-    values, out = values.reshape(len(values), -1), out.reshape(len(out), -1)
-    width = _SERIAL_PRODUCT // matrix.size
-    whole = values.shape[1] // width * width
-
-    def strips(array: Floats) -> Floats:
-        return array[:, :whole].reshape(len(array), -1, width).swapaxes(0, 1)
-
-    np.matmul(matrix, strips(values), out=strips(out))
-    np.matmul(matrix, values[:, whole:], out=out[:, whole:])
+    """Along the first axis."""
+    serial_product(matrix, values.reshape(len(values), -1), out.reshape(len(out), -1))

@@ -10,8 +10,9 @@ from bbandits.arrays import Floats, Ints
 from bbandits.engine.allocation import Allocation
 from bbandits.engine.assignment import within_strata
 from bbandits.engine.loop import News, play
-from bbandits.engine.permutation import Permutation, hypergeometric
+from bbandits.engine.permutation import Permutation
 from bbandits.engine.pools import Pool
+from bbandits.engine.shifts import flipped, flips, shifted
 from bbandits.model.cells import Cells
 from bbandits.model.design import Design
 from bbandits.model.record import Record
@@ -52,7 +53,7 @@ class Null:
     """That these arms give every unit the same outcome, or that a pair differ by `shift`."""
 
     arms: Sequence[int]
-    permutations: Sequence[Permutation]  # of each batch; by arm where there is a shift
+    permutations: Sequence[Permutation]  # of each batch; by arm if and only if there is a shift
     shift: Floats | None = None  # for each run: the first arm's mean less the second's
     rates: Floats | None = None  # with a shift of 0/1 outcomes: the pair's, 2 x runs
     copies: int = 1  # the runs are so many equal stretches, each with its own shift
@@ -62,7 +63,9 @@ class Null:
 class Replay(Observed):
     """The null's arms are assigned anew, and their units keep their batch, stratum and timing.
 
-    All other arms keep their units. `draw` gives the cells of the null's arms only.
+    All other arms keep their units. `draw` gives the cells of the null's arms only. After it,
+    `dealt` holds what the permutation gave of the last version and of the riders, before any shift,
+    or nothing if the batch kept its arms. `gained` holds the successes that a shift added.
     """
 
     def __init__(
@@ -72,7 +75,11 @@ class Replay(Observed):
         self.null, self.arms = null, list(null.arms)
         self.design, (self.rng, self.policy_rng) = design, streams
         self.drawn: dict[int, list[Cells]] = {}
+        self.dealt: list[Cells] = []
+        self.gained: Floats | float = 0.0
         self.is_given, self.idle = False, np.zeros(1, bool)
+        policies = (replace(x.policy, real=record.is_real) for x in design.phases if x.policy)
+        self.needs_spread = design.has_rule or any(policy.needs_spread for policy in policies)
 
     def counts(self, allocation: Allocation, batch: int) -> Floats:
         observed = self.record.batches[batch].assigned[:, self.arms]
@@ -87,17 +94,21 @@ class Replay(Observed):
         return within_strata(self.design, batch, shares, observed.sum(axis=1), self.policy_rng)
 
     def draw(self, counts: Floats, batch: int) -> Cells:
-        recorded = self.record.batches[batch]
+        recorded, self.dealt, self.gained = self.record.batches[batch], [], 0.0
         if self.is_given:
             versions = [_as_wide(cells[:, self.arms], counts) for cells in recorded.versions]
         else:
             versions = self._permuted(counts.swapaxes(0, 1).astype(np.intp), batch)
             if self.idle.any():
-                versions = [
-                    cells.map(lambda part: np.where(self.idle, 0, part)) for cells in versions
-                ]
+                versions, self.dealt = map(self._without_idle, (versions, self.dealt))
+                self.gained = self.gained * ~self.idle
+            if self.needs_spread:
+                versions = [with_squares(cells) for cells in versions]
         self.drawn[batch] = versions
         return versions[-1]
+
+    def _without_idle(self, parts: list[Cells]) -> list[Cells]:
+        return [cells.map(lambda part: np.where(self.idle, 0, part)) for cells in parts]
 
     def known(self, batch: int, version: int) -> Cells:
         drawn = self.drawn[batch][version]
@@ -118,27 +129,18 @@ class Replay(Observed):
         null, permutation = self.null, self.null.permutations[batch]
         if null.pool is not None and self._is_complete(batch):
             return [null.pool.draw(counts.swapaxes(0, 1).astype(float), self.rng)]
+        dealt = permutation.split(counts, self.rng, null.copies)
+        last = len(self.record.batches[batch].versions) - 1
+        versions, self.dealt = dealt[: last + 1], dealt[last:]
         if null.shift is None:
-            versions = permutation.split(counts, self.rng, null.copies)
-            versions = [cells.map(lambda part: part.swapaxes(0, 1)) for cells in versions]
             return versions if null.pool is None else self._afresh(versions, null.pool)
-        # The units that change arms take on the difference.
-        first = self.record.batches[batch].assigned[:, self.arms[0]].astype(np.intp)
-        from_first = hypergeometric(first, counts, self.rng)
-        by_origin = np.stack([from_first, counts - from_first], axis=2)
-        versions = permutation.split(
-            by_origin.reshape(2, -1, counts.shape[2]), self.rng, null.copies
-        )
-        # Strata x new arm x old arm x runs.
-        versions = [x.map(lambda p: p.reshape(by_origin.shape).swapaxes(0, 1)) for x in versions]
-        fixed = 0 if self.record.steered else len(versions) - 1
-        moved = versions[fixed:]
+        fixed = 0 if self.record.steered else last
+        kept = [shifted(cells, 0.0) for cells in versions[:fixed]]
         if null.rates is None:
-            shift = np.array([[0, 1], [-1, 0]])[..., None] * null.shift
-            moved = [cells.rescaled(shift) for cells in moved]
-        else:
-            moved = _thinned(moved, null.rates, self.rng)
-        return [cells.pooled(2) for cells in versions[:fixed] + moved]
+            return kept + [shifted(cells, null.shift) for cells in versions[fixed:]]
+        gains = flips(versions[fixed:], null.rates, self.rng)
+        self.gained = gains[-1]
+        return kept + list(map(flipped, versions[fixed:], gains))
 
     def _is_complete(self, batch: int) -> bool:
         """Whether all its outcomes came at once, so that no unit's timing needs to be drawn."""
@@ -164,20 +166,8 @@ def _as_wide(cells: Cells, counts: Floats) -> Cells:
     return cells.map(lambda part: np.broadcast_to(part, counts.shape))
 
 
-def _thinned(versions: list[Cells], rates: Floats, rng: Generator) -> list[Cells]:
-    """Of 0/1 outcomes, a move to the better arm turns some failures, and one away successes."""
-    old, new = rates[::-1], rates  # of the units that move into each arm
-    rises = new > old
-    chance = (np.abs(new - old) / np.maximum(np.where(rises, 1 - old, old), 1e-300)).clip(0, 1)
-    moves = np.s_[:, [0, 1], [1, 0]]
-    before, turned = np.zeros((2, 1))
-    result = []
-    for cells in versions:
-        at_risk = np.where(rises, cells.count[moves] - cells.total[moves], cells.total[moves])
-        # A unit that an earlier version held has had its draw.
-        turned = turned + rng.binomial(np.maximum(at_risk - before, 0).astype(np.intp), chance)
-        before, total = at_risk, cells.total.copy()
-        total[moves] += np.where(rises, 1, -1) * np.minimum(turned, at_risk)
-        squares = total - total * total / np.maximum(cells.count, 1)
-        result.append(replace(cells, total=total, squares=squares))
-    return result
+def with_squares(cells: Cells) -> Cells:
+    """Those of 0/1 outcomes follow from the totals, and are left out until they are needed."""
+    if cells.squares is not None:
+        return cells
+    return replace(cells, squares=cells.total * (1 - cells.mean))

@@ -35,14 +35,14 @@ ANYTIME_UNPLANNED_BATCHES = 5
 # holds for rates from .013 to .987.
 ANYTIME_TYPICAL_VARIANCE = 0.05
 
-# The statistic of the randomization test. With two arms, none of these can change the level under
-# the sharp null. Check: randomization_corrections.py, which takes each out in turn.
+# The statistic of the randomization test. These bear on its power, and on its level where the arms
+# differ in all but their means. Check: randomization_corrections.py takes each out in turn.
 
 # Borrowing between batches falls off once a linear trend in their means has this z.
 TREND_Z = 2.0
-# The pooled variance counts half as a floor once the arms' variances differ by this z. A lower one
-# costs power on skewed outcomes, and a higher one where an arm's spread is far below the other's.
-UNEQUAL_SPREADS_Z = 4.0
+# Borrowing fades out between these z of a difference in the arms' variances, which the draws cannot
+# mimic. With a drift, it would reject 9% of true nulls. Equal variances rarely reach the first.
+UNEQUAL_SPREADS_Z = 3.0, 4.0
 # An arm's variance rises with its mean to this power. It is 1 if more people give, and 2 if all
 # give more. At 1, rare large gifts against common small ones still reject 11% of true nulls.
 VARIANCE_POWER = 1.25

@@ -12,34 +12,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bbandits.arrays import Bools, Floats, ratio
-from bbandits.engine.blocks import Block, plan_blocks
+from bbandits.arrays import Floats, ratio
+from bbandits.engine.blocks import Block
 from bbandits.engine.loop import play
-from bbandits.engine.permutation import permutation
+from bbandits.engine.permutation import Bundling, permutation
 from bbandits.engine.pools import NormalPool, OutcomePool, Pool, RatePool
 from bbandits.engine.replay import Null, Observed, Replay
+from bbandits.engine.shifts import unmoved
 from bbandits.engine.workers import Workers
 from bbandits.errors import InputError
-from bbandits.inference.rates import pair_under_null
-from bbandits.inference.statistics import (
-    Borrowing,
-    Either,
-    PairStatistic,
-    WithinBatches,
-    joint_statistic,
-    without_strata_means,
-)
-from bbandits.inference.terms import Terms
-from bbandits.inference.variances import variances_differ
+from bbandits.inference.constants import DEFAULT_DRAWS as DEFAULT_DRAWS
+from bbandits.inference.constants import FEWEST_BUNDLES
+from bbandits.inference.randomization_outcomes import Tested
+from bbandits.inference.statistics import Score, Shape, joint_statistic, spreads_alike
 from bbandits.model.cells import Cells, ClusterCells
-from bbandits.model.contrasts import Contrasts
 from bbandits.model.design import Design
-from bbandits.model.history import History
-from bbandits.model.record import Record
+from bbandits.model.record import Analysed, Record
 from bbandits.model.stopping import Reason, Status
 
-DEFAULT_DRAWS = 1999
-_CELLS_HELD, _CELLS_SCORED_AT_ONCE = 4_000_000, 1_000_000
+_CELLS_HELD, _CELLS_SCORED_AT_ONCE = 12_000_000, 60_000
+_MOST_RUNS = 4000  # of a block, past which numpy's cost per call no longer shows
 _TIE = 1e-9
 _STAGE = 1e4  # more than any statistic that a draw reaches
 
@@ -50,38 +42,120 @@ def as_large(observed: Floats | float, draws: Floats) -> Floats:
 
 
 def monte_carlo_p(observed: Floats | float, draws: Floats) -> Floats:
-    """The observed statistic counts as one of the draws."""
+    """p = (1 + the draws that are as large)/(1 + R): the observed statistic counts as a draw."""
     return np.where(np.isnan(observed), np.nan, (1 + as_large(observed, draws)) / (1 + len(draws)))
 
 
-def draw_blocks(record: Record, draws: int, seed: int, arms: int, copies: int = 1) -> list[Block]:
-    """Blocks of bounded memory, in which so many arms are drawn anew under so many nulls."""
-    cells = len(record.batches) * len(record.batches[0].assigned) * arms * copies
-    units = sum(len(batch.units.arm) for batch in record.batches if batch.units is not None)
+def sequential_p(observed: float, draws: Floats, fewest: int, enough: int) -> tuple[float, int]:
+    """The p-value of Besag and Clifford (1991), and the number of draws that it rests on.
+
+    If fewer than `enough` of the `fewest` draws are as large, the draws go on until that many are.
+    Where that takes l draws, p = enough/l, which is as exact as with a fixed number.
+    """
+    reached = np.flatnonzero(draws >= observed - _TIE)
+    if len(reached) >= enough and reached[enough - 1] >= fewest:
+        return enough / (reached[enough - 1] + 1), int(reached[enough - 1]) + 1
+    used = draws[:fewest] if len(reached) >= enough else draws
+    return float(monte_carlo_p(observed, used)), len(used)
+
+
+def draw_blocks(record: Record, draws: int, seed: int, stream: int, columns: int) -> list[Block]:
+    """Blocks of bounded memory, whose draws hold so many cells for each batch and stratum.
+
+    Each `stream` has random numbers of its own.
+    """
+    cells = len(record.batches) * len(record.batches[0].assigned) * columns
     # A batch takes about as long for one draw as for 200, so a long design may hold more.
-    fitting = max(_CELLS_HELD // cells, min(4 * _CELLS_HELD // cells, 200))
-    return plan_blocks(
-        seed, draws, max(min(fitting, 5 * 10**7 // max(units, 1), 2 * draws, 1000), 1)
-    )
+    fitting = max(_CELLS_HELD // cells, min(2 * _CELLS_HELD // cells, 200), 1)
+    count = math.ceil(draws / min(fitting, _MOST_RUNS))
+    sizes = np.diff(np.arange(count + 1) * draws // max(count, 1)).tolist()
+    return [Block(seed, (stream << 20) + k, runs, runs) for k, runs in enumerate(sizes)]
 
 
-def _observed_cells(record: Record, arms: Sequence[int]) -> Cells:
-    return Cells.stack([_moments(batch.versions[-1])[:, list(arms)] for batch in record.batches])
+class Drawn(NamedTuple):
+    """A block's draws. Cells are batches x strata x arms x runs."""
+
+    own: Cells | None  # of the record's last version, under the shift
+    riders: list[Cells]  # before any shift; with a shift, by new and by observed arm
+    gained: Floats  # the successes that a shift added to the record's last version
+    status: Status
 
 
-def _replayed(
-    design: Design, record: Record, null: Null, block: Block, runs: int
-) -> tuple[Cells, Status]:
+def replayed(
+    design: Design,
+    outcomes: Sequence[Tested],
+    arms: Sequence[int],
+    block: Block,
+    shifts: Sequence[float] | None = None,
+    pool: Pool | None = None,
+) -> Drawn:
+    """With `shifts` of the record's own outcome, the block is run for each, side by side."""
+    record, arms = outcomes[0].record, list(arms)
+    runs = block.runs * (1 if shifts is None else len(shifts))
+    null = _null(outcomes, arms, block, shifts, pool)
     replay = Replay(design, record, null, block.streams())
-    steps = [(_moments(x.cells), x.status) for x in play(design, replay, replay, runs)]
-    return Cells.stack([cells for cells, _ in steps]), steps[-1][1]
+    observed = [_moments(cells)[:, :, arms] for x in outcomes for cells in x.rider_cells]
+    if null.shift is not None:
+        observed = [unmoved(cells) for cells in observed]
+    shape = len(record.batches), len(record.batches[0].assigned), len(arms), runs
+    riders = [x.map(lambda part: np.empty((*part.shape[:-1], runs))) for x in observed]
+    own = None
+    if not all(outcome.riders for outcome in outcomes):
+        own = Cells(*np.empty((2 if record.binary else 3, *shape)))
+    gained = np.zeros(shape if riders and null.rates is not None else (shape[0], 1, 1, runs))
+    for batch, step in enumerate(play(design, replay, replay, runs)):
+        if own is not None:
+            _store(own, batch, step.cells)
+        dealt = replay.dealt[1:] or [cells[batch] for cells in observed]
+        for kept, cells in zip(riders, dealt, strict=True):
+            _store(kept, batch, cells)
+        if riders:
+            gained[batch] = replay.gained
+    return Drawn(own, riders, gained, step.status)
 
 
-def _by_slices(score: Callable[[Cells, slice], Floats], cells: Cells) -> Floats:
+def _null(
+    outcomes: Sequence[Tested],
+    arms: list[int],
+    block: Block,
+    shifts: Sequence[float] | None,
+    pool: Pool | None,
+) -> Null:
+    record, shift, rates = outcomes[0].record, None, None
+    if shifts is not None and pool is None:
+        shift = np.repeat(shifts, block.runs)
+        if record.binary and shift.any():
+            rates = next(x for x in outcomes if x.is_own).rates(arms, shift)
+    riders = [record.by_batch(values) for outcome in outcomes for values in outcome.riders]
+    size = max(int(record.assigned[:, :, arms, 0].sum()) // FEWEST_BUNDLES, 1)
+    permutations = [
+        permutation(
+            batch,
+            arms,
+            shift is not None,
+            record.binary,
+            [values[t] for values in riders],
+            Bundling(size, (block.seed, t)),
+        )
+        for t, batch in enumerate(record.batches)
+    ]
+    return Null(arms, permutations, shift, rates, 1 if shifts is None else len(shifts), pool)
+
+
+def _store(kept: Cells, batch: int, cells: Cells) -> None:
+    for name, part in kept.parts().items():
+        part[batch] = getattr(cells, name)
+
+
+def _moments(cells: Cells) -> Cells:
+    return Cells(cells.count, cells.total, cells.squares)
+
+
+def by_slices(score: Callable[[slice], Floats], cells: Cells) -> Floats:
     """A few runs at a time, since a statistic needs many arrays as large as the cells."""
-    width = max(_CELLS_SCORED_AT_ONCE // cells.count[..., 0].size, 1)
+    width = max(_CELLS_SCORED_AT_ONCE // cells.count[..., 0].size, 64)
     slices = (slice(first, first + width) for first in range(0, cells.count.shape[-1], width))
-    return np.concatenate([score(cells[..., runs], runs) for runs in slices])
+    return np.concatenate([score(runs) for runs in slices], axis=-1)
 
 
 def _observed_status(design: Design, record: Record) -> Status:
@@ -92,23 +166,36 @@ def _observed_status(design: Design, record: Record) -> Status:
     return deque(play(design, observed, observed, runs, record.is_real), maxlen=1)[0].status
 
 
-def _earliness(design: Design, status: Status) -> Floats:
+def _earliness(design: Design, outcome: Tested, status: Status) -> Floats:
     """What a run adds to its statistic by stopping for a difference, and the more the sooner.
 
     So the draws are ordered by the batch in which they stop, and only then by the statistic. That
-    needs no outcome beyond the experiment's own end.
+    needs no outcome beyond the experiment's own end. A stop says nothing of another outcome.
     """
-    decided = np.isin(status.reason, (Reason.EFFICACY, Reason.SUPERIORITY))
+    decided = np.isin(status.reason, (Reason.EFFICACY, Reason.SUPERIORITY)) & outcome.steers
     return np.where(decided, _STAGE * (design.batches + 1.0 - status.ended_after), 0.0)
 
 
-def _score(statistic: PairStatistic, earliness: Floats, shift: Floats | float) -> Floats:
-    z = statistic.at(shift)[0]
-    return z + np.sign(statistic.at(0.0)[0]) * earliness if earliness.any() else z
+def adapts(design: Design) -> bool:
+    """Whether the outcomes can have had any say in who got which arm."""
+    learns = any(phase.policy is None or phase.policy.learns for phase in design.phases)
+    return design.batches > 1 and (learns or design.has_rule)
 
 
-def _moments(cells: Cells) -> Cells:
-    return Cells(cells.count, cells.total, cells.squares)
+def _most_trust(design: Design, outcome: Tested, cells: Cells) -> Floats | float:
+    """The draws calibrate borrowing between batches only if they mimic how the shares moved.
+
+    They do not where the policy followed another outcome, or where the arms' spreads differ. Then L
+    is at most one over the units of an average batch, so that batches of one still have a test.
+    """
+    if not adapts(design):
+        return 1.0
+    units = cells.count.sum(axis=(1, 2))
+    least = np.maximum(np.count_nonzero(units, axis=0), 1) / np.maximum(units.sum(axis=0), 1)
+    if not outcome.steers:
+        return least
+    is_plain = outcome.binary or cells.count.shape[2] > 2
+    return 1.0 if is_plain else np.maximum(spreads_alike(cells), least)
 
 
 class JointTest(NamedTuple):
@@ -122,26 +209,38 @@ class JointTest(NamedTuple):
     def p(self) -> float:
         return float(monte_carlo_p(self.statistic + self.earliness, self.draws))
 
+    @property
+    def at_floor(self) -> bool:
+        return self.p <= 1 / (1 + len(self.draws))
+
 
 def joint_test(
-    design: Design, record: Record, draws: int, seed: int, workers: Workers
+    design: Design,
+    record: Record,
+    draws: int,
+    seed: int,
+    workers: Workers,
+    outcome: Analysed | None = None,
 ) -> JointTest:
-    cells = _observed_cells(record, range(design.arms))
-    statistic = float(joint_statistic(cells, record.binary)[0])
-    if not cells.pooled().pooled().pooled().squares:
-        statistic = math.nan  # the outcomes do not vary
-    blocks = draw_blocks(record, draws, seed, design.arms)
-    tasks = [partial(_joint_draws, design, record, block) for block in blocks]
-    earliness = float(_earliness(design, _observed_status(design, record))[0])
-    return JointTest(statistic, np.concatenate(workers.run(tasks)), earliness)
+    tested, arms = Tested(record, outcome), range(design.arms)
+    trust = 1.0 if tested.steers else _most_trust(design, tested, tested.cells)
+    statistic = partial(joint_statistic, shape=tested.shape(arms), most_trust=trust)
+    observed = float(statistic(_moments(tested.cells))[0])
+    if not _moments(tested.cells).pooled().pooled().pooled().squares:
+        observed = math.nan  # the outcomes do not vary
+    blocks = draw_blocks(record, draws, seed, 0, design.arms)
+    tasks = [partial(_joint_draws, design, tested, statistic, block) for block in blocks]
+    earliness = float(_earliness(design, tested, _observed_status(design, record))[0])
+    return JointTest(observed, np.concatenate(workers.run(tasks)), earliness)
 
 
-def _joint_draws(design: Design, record: Record, block: Block) -> Floats:
-    arms = list(range(design.arms))
-    null = Null(arms, [permutation(batch, arms, False, record.binary) for batch in record.batches])
-    cells, status = _replayed(design, record, null, block, block.runs)
-    statistic = _by_slices(lambda some, _: joint_statistic(some, record.binary), cells)
-    return (statistic + _earliness(design, status))[: block.kept]
+def _joint_draws(
+    design: Design, outcome: Tested, statistic: Callable[[Cells], Floats], block: Block
+) -> Floats:
+    drawn = replayed(design, [outcome], range(design.arms), block)
+    cells = drawn.own or drawn.riders[0]
+    found = by_slices(lambda runs: statistic(cells[..., runs]), cells[:, :, :2])
+    return found + _earliness(design, outcome, drawn.status)
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,6 +254,7 @@ class Pair:
     record: Record
     arms: tuple[int, int]
     stationary: bool = False  # whether the outcomes are taken not to drift
+    tested: Tested | None = None  # by default the record's own outcome
 
     def __post_init__(self) -> None:
         if not self.stationary:
@@ -164,51 +264,44 @@ class Pair:
             raise InputError(
                 "stationary does not apply to a targeted design, nor to logged clusters"
             )
-        if not self.record.steered:
+        if not self.outcome.steers:
             raise InputError("stationary needs the very outcomes that the updates learnt from")
+        if self.outcome.is_adjusted:
+            raise InputError("stationary does not take covariates()")
+
+    @cached_property
+    def outcome(self) -> Tested:
+        return self.tested or Tested(self.record)
 
     @property
     def _by_stratum(self) -> bool:
         return any(phase.policy and phase.policy.by_stratum for phase in self.design.phases)
 
-    def _statistic(self, cells: Cells, runs: slice = slice(None)) -> PairStatistic:
-        """Against a fixed control there is little to borrow, and targeting must average strata.
-
-        Nor can the draws mimic borrowing between arms whose spreads differ. That they clearly do is
-        all that the results have to say here, and under the exact null it is rare.
-        """
-        binary, by_stratum, differ = self.record.binary, self._by_stratum, self._spreads_differ
-        differ = differ[runs] if len(differ) > 1 else differ
-        if not binary and cells.count.shape[1] > 1:
-            cells = without_strata_means(cells)
-        controlled = any(phase.policy and phase.policy.control for phase in self.design.phases)
-        if by_stratum or (controlled and 0 in self.arms) or differ.all():
-            return WithinBatches(cells, binary, by_stratum, ~differ)
-        borrowing = Borrowing(cells, binary, self.stationary)
-        if not differ.any():
-            return borrowing
-        return Either(differ, WithinBatches(cells, binary, by_stratum, ~differ), borrowing)
+    @cached_property
+    def cells(self) -> Cells:
+        return self.outcome.cells[:, :, list(self.arms)]
 
     @cached_property
-    def _spreads_differ(self) -> Bools:
-        if self.record.binary:
-            return np.zeros(1, bool)
-        cells = Cells.stack(
-            [batch.versions[-1][:, list(self.arms)] for batch in self.record.batches]
-        )
-        assert cells.squares is not None
-        shape = Terms(History(cells, False, by_stratum=True), Contrasts.pairs([(0, 1)])).shape
-        return variances_differ(
-            cells.squares, np.maximum(cells.count - 1, 0), shape[1] if shape else 0.0
-        )
+    def shape(self) -> Shape:
+        return self.outcome.shape(self.arms)
 
     @cached_property
-    def _cells(self) -> Cells:
-        return _observed_cells(self.record, self.arms)
+    def _trust(self) -> Floats | float:
+        return _most_trust(self.design, self.outcome, self.cells)
+
+    def statistic(self, cells: Cells, shape: Shape, runs: slice = slice(None)) -> Score:
+        """Targeting gives the arms different mixes of the strata, so it must average those."""
+
+        def own(values: Floats) -> Floats:
+            return values[..., runs] if values.shape[-1] > 1 else values
+
+        strata = own(self.record.assigned).sum(axis=2) if self._by_stratum else None
+        cells = _moments(cells)
+        return Score(cells, shape, own(np.atleast_1d(self._trust)), strata, self.stationary)
 
     @cached_property
-    def observed(self) -> PairStatistic:
-        return self._statistic(self._cells)
+    def observed(self) -> Score:
+        return self.statistic(self.cells, self.shape)
 
     @cached_property
     def _observed_earliness(self) -> Floats:
@@ -216,7 +309,9 @@ class Pair:
 
     def _earliness(self, status: Status) -> Floats:
         """A stop for another arm's sake says nothing about this pair."""
-        return _earliness(self.design, status) * np.isin(status.arm, self.arms)
+        if not self.design.has_rule:
+            return np.zeros(len(status.reason))
+        return _earliness(self.design, self.outcome, status) * np.isin(status.arm, self.arms)
 
     def score(self, shift: float) -> Floats:
         """By which the observed experiment is ranked among the draws."""
@@ -227,9 +322,9 @@ class Pair:
 
         Under a shift, a rule stops the draws on one side, where they would hide the other.
         """
-        return 2 if shift and self.design.has_rule else 1
+        return 2 if shift and self.design.has_rule and self.outcome.steers else 1
 
-    def in_tails(self, shift: float, score: Floats, draws: Floats) -> Floats:
+    def in_tails(self, shift: float, score: Floats | float, draws: Floats) -> Floats:
         """How many of the draws are at least as high as the score, and how many as low."""
         if self.sides(shift) == 2:
             return np.array([as_large(score, draws), as_large(-score, -draws)])
@@ -238,36 +333,64 @@ class Pair:
 
     def draws(self, shifts: Sequence[float], block: Block) -> Floats:
         """The score in each of the block's draws, for each of the shifts."""
-        shift, record = np.repeat(shifts, block.runs), self.record
-        sums = self._cells.pooled().pooled()
-        rates = pair_under_null(sums.count, sums.total, shift) if record.binary else None
-        pool = self._pool(shifts, shift, sums, rates) if self.stationary else None
-        moves = pool is None and bool(shift.any())
-        permutations = [permutation(x, self.arms, moves, record.binary) for x in record.batches]
-        null = Null(self.arms, permutations, shift if moves else None, rates, len(shifts), pool)
-        cells, status = _replayed(self.design, record, null, block, len(shift))
-        earliness = self._earliness(status)
+        return shared_draws([self], [shifts], block)[0]
 
-        def score(some: Cells, runs: slice) -> Floats:
-            return _score(self._statistic(some, runs), earliness[runs], shift[runs])
+    def scores(self, cells: Cells, shift: Floats | float, status: Status) -> Floats:
+        earliness, shifts = self._earliness(status), np.broadcast_to(shift, status.reason.shape)
 
-        scores = np.nan_to_num(_by_slices(score, cells))
-        return scores.reshape(len(shifts), -1)[:, : block.kept]
+        def score(runs: slice) -> Floats:
+            statistic = self.statistic(cells[..., runs], self.shape, runs)
+            return _score(statistic, earliness[runs], shifts[runs])
 
-    def _pool(
-        self, shifts: Sequence[float], shift: Floats, sums: Cells, rates: Floats | None
-    ) -> Pool:
-        if rates is not None:
-            return RatePool(rates)
-        units = [batch.units for batch in self.record.batches if batch.units is not None]
-        if not units:
+        return np.nan_to_num(by_slices(score, cells))
+
+    def pool(self, shifts: Sequence[float], runs: int) -> Pool:
+        shift, units = np.repeat(shifts, runs), self.record.units
+        if self.record.binary:
+            return RatePool(self.outcome.rates(self.arms, shift))
+        if units is None:
             offsets = np.array([shift, np.zeros_like(shift)])
-            both = sums.rescaled(-offsets).pooled()
+            both = _moments(self.cells).pooled().pooled().rescaled(-offsets).pooled()
             assert both.squares is not None
             return NormalPool(both.mean + offsets, np.sqrt(ratio(both.squares, both.count)))
 
         def outcomes(arm: int) -> Floats:
-            values = np.concatenate([each.analysed(each.arm == arm) for each in units])
-            return np.sort(values[~np.isnan(values)])
+            values = units.versions[0].values
+            own = (units.arm == arm) & ~np.isnan(values)
+            times = 1 if units.weight is None else units.weight[own].astype(np.intp)
+            return np.sort(values[own].repeat(times))
 
         return OutcomePool((outcomes(self.arms[0]), outcomes(self.arms[1])), shifts)
+
+
+def _score(statistic: Score, earliness: Floats, shift: Floats | float) -> Floats:
+    z = statistic.at(shift)[0]
+    return z + np.sign(statistic.at(0.0)[0]) * earliness if earliness.any() else z
+
+
+def shared_draws(
+    pairs: Sequence[Pair], shifts: Sequence[Sequence[float]], block: Block
+) -> list[Floats]:
+    """For each outcome of one pair of arms, its shifts x draws, from one set of draws.
+
+    A shift of the record's own outcome changes what the policy sees, so each is a copy of the
+    block. The other outcomes only ride along, so all their shifts are made in one copy's cells.
+    """
+    first, outcomes = pairs[0], [pair.outcome for pair in pairs]
+    own = next((each for x, each in zip(outcomes, shifts, strict=True) if x.is_own), [0.0])
+    moves = any(own) or len(own) > 1 or not all(outcome.is_own for outcome in outcomes)
+    pool = first.pool(own, block.runs) if first.stationary else None
+    drawn = replayed(first.design, outcomes, first.arms, block, own if moves else None, pool)
+    riders, rng, found = iter(drawn.riders), block.streams()[0].spawn(1)[0], []
+    for pair, wanted in zip(pairs, shifts, strict=True):
+        dealt = [next(riders) for _ in pair.outcome.riders]
+        assert wanted == own if pair.outcome.is_own else len(own) == 1
+        rows = []
+        for shift in [np.repeat(own, block.runs)] if pair.outcome.is_own else wanted:
+            cells = dealt[0] if dealt else drawn.own
+            if dealt and moves:
+                cells = pair.outcome.moved(dealt, pair.arms, shift, drawn.gained, rng)
+            assert cells is not None
+            rows.append(pair.scores(cells, shift, drawn.status))
+        found.append(np.reshape(rows, (len(wanted), -1))[:, : block.kept])
+    return found

@@ -13,15 +13,15 @@ from bbandits.engine.blocks import Block
 from bbandits.engine.environments import NormalPopulation, population
 from bbandits.engine.loop import play
 from bbandits.engine.single import run_once
+from bbandits.inference.constants import POWER_DOUBT
+from bbandits.inference.constants import POWER_DRAWS as POWER_DRAWS
 from bbandits.inference.randomization import Pair
 from bbandits.model.cells import Cells
 from bbandits.model.design import Design
 from bbandits.model.record import BatchUnits, Outcomes, Record, RecordedBatch
 from bbandits.model.scenario import Scenario
 
-POWER_DRAWS = 999
 _CELLS_AT_ONCE = 1_000_000
-_DOUBT = 0.02
 
 
 def randomization_p(
@@ -74,7 +74,7 @@ def _is_open(exceeding: Floats, made: Floats, levels: Floats) -> Bools:
     """Whether the p-value could well lie between the two levels, given so many of the draws."""
     at_most = special.bdtr(exceeding, made.astype(int), levels[0])
     at_least = special.bdtr(made - exceeding, made.astype(int), 1 - levels[1])
-    return np.minimum(at_most, at_least) > _DOUBT
+    return np.minimum(at_most, at_least) > POWER_DOUBT
 
 
 def _p_values(

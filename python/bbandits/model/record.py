@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bbandits.arrays import Bools, Floats, Ints, ratio
+from bbandits.arrays import Floats, Ints, ratio
 from bbandits.model.cells import Cells, ClusterCells
 from bbandits.model.scale import Scale
 
@@ -58,11 +58,6 @@ class BatchUnits:
     versions: Sequence[Outcomes]  # in the order of time; the last is the one that is analysed
     weight: Floats | None = None  # how many units each stands for
 
-    def analysed(self, which: Bools) -> Floats:
-        """These units' outcomes, each as often as it occurred."""
-        values = self.versions[-1].values[which]
-        return values if self.weight is None else values.repeat(self.weight[which].astype(np.intp))
-
 
 Units = BatchUnits  # until its callers have the new name
 
@@ -106,6 +101,38 @@ class Record:
     steered: bool = True  # whether the analysed outcome is the one that the policy learnt from
     is_real: bool = True
 
+    def by_batch(self, values: Floats) -> list[Floats]:
+        """From one value for each unit, batch after batch."""
+        sizes = [len(batch.units.arm) for batch in self.batches if batch.units is not None]
+        assert len(sizes) == len(self.batches) and sum(sizes) == len(values)
+        return np.split(values, np.cumsum(sizes)[:-1])
+
+    @cached_property
+    def units(self) -> BatchUnits | None:
+        """Those of all batches with their last outcomes, if the record holds them."""
+        parts = [batch.units for batch in self.batches if batch.units is not None]
+        if len(parts) < len(self.batches):
+            return None
+        strata = len(self.batches[0].assigned)
+        return BatchUnits(
+            # The strata are numbered through the batches.
+            np.concatenate([t * strata + x.stratum.astype(np.intp) for t, x in enumerate(parts)]),
+            np.concatenate([x.arm for x in parts]),
+            [Outcomes(np.concatenate([x.versions[-1].values for x in parts]))],
+            None if parts[0].weight is None else np.concatenate([x.weight for x in parts]),
+        )
+
+    @cached_property
+    def assigned(self) -> Floats:
+        """Batches x strata x arms x runs."""
+        return np.array([batch.assigned for batch in self.batches])
+
+    def cells_of(self, values: Floats) -> Cells:
+        """Batches x strata x arms x 1, from one value for each unit."""
+        units, shape = self.units, (len(self.batches), *self.batches[0].assigned.shape)
+        assert units is not None
+        return _cells(Outcomes(values), units.stratum * shape[2] + units.arm, units.weight, shape)
+
     @property
     def sizes(self) -> tuple[int, ...]:
         return tuple(int(batch.assigned[..., 0].sum()) for batch in self.batches)
@@ -121,3 +148,22 @@ class Record:
             for batch, version in recorded.known_from.items():
                 schedule.setdefault(batch, []).append((origin, version))
         return schedule
+
+
+@dataclass(frozen=True, eq=False)
+class Analysed:
+    """An outcome of a record's units, which need not be the one that the policy learnt from."""
+
+    values: Floats  # one for each unit, batch after batch; NaN where unknown
+    binary: bool = False  # whether they are 0 or 1
+    is_recorded: bool = False  # whether they are the record's last version, on its scale
+    covariates_part: Floats | None = None  # fitted without the arms, and taken off the values
+    null: float = 0.0
+
+    def of_first(self, units: int) -> "Analysed":
+        part = None if self.covariates_part is None else self.covariates_part[:units]
+        return replace(self, values=self.values[:units], covariates_part=part)
+
+    @property
+    def adjusted(self) -> Floats:
+        return self.values if self.covariates_part is None else self.values - self.covariates_part
