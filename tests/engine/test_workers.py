@@ -1,4 +1,4 @@
-"""Long work moves to processes, with the same results; inside Stata it stays on threads."""
+"""Long work moves to processes, with the same results, and stays on threads where none starts."""
 
 import os
 import subprocess
@@ -21,19 +21,29 @@ def no_processes_left():
     processes.stop()
 
 
+def start_a_process():
+    processes.release(taken := processes.take(1))
+    assert all(process.started.wait(60) for process in taken)
+
+
+def own_id():
+    return lambda: time.sleep(0.01) or os.getpid()
+
+
 def process_ids(task):
     """Of tasks that go on until another process has had time to take one."""
-    processes.start(1)[1].result()
+    start_a_process()
     return set(Workers(2, seconds=9).run([task] * 40))
 
 
 def test_long_work_is_shared_with_a_process():
-    assert len(process_ids(lambda: time.sleep(0.01) or os.getpid())) == 2
+    assert len(first := process_ids(own_id())) == 2
+    assert process_ids(own_id()) == first
 
 
 def test_short_work_starts_none():
     assert set(Workers(2).run([os.getpid] * 50)) == {os.getpid()}
-    assert not processes.are_running(1)
+    assert not processes.are_resting(1)
 
 
 @pytest.mark.parametrize(("width", "threads"), [(1000, 1), (100_000, 2)])
@@ -42,8 +52,36 @@ def test_steps_on_short_arrays_keep_to_one_thread(stata, width, threads):
     assert len(set(Workers(2).run(tasks, width))) == threads
 
 
-def test_inside_stata_there_are_only_threads(stata):
-    assert process_ids(lambda: time.sleep(0.01) or os.getpid()) == {os.getpid()}
+def test_inside_stata_the_worker_is_python_and_not_stata(stata, monkeypatch, tmp_path):
+    (program := tmp_path / "stata-mp").touch()
+    monkeypatch.setattr(sys, "executable", str(program))
+    assert len(process_ids(own_id())) == 2
+    processes.stop()
+    monkeypatch.setattr(sys, "base_exec_prefix", str(tmp_path))
+    assert process_ids(own_id()) == {os.getpid()}
+
+
+def test_a_worker_with_other_versions_is_not_used(monkeypatch):
+    monkeypatch.setattr(processes, "_GREETING", b"2.0.0")
+    assert process_ids(own_id()) == {os.getpid()}
+
+
+def test_a_worker_that_dies_costs_no_result():
+    parent = os.getpid()
+    assert process_ids(lambda: time.sleep(0.01) or os.getpid() == parent or os._exit(9)) == {True}
+    assert len(process_ids(own_id())) == 2
+
+
+def test_break_ends_a_busy_worker_at_once():
+    parent, start = os.getpid(), time.monotonic()
+
+    def task():
+        time.sleep(0.3 if os.getpid() == parent else 100)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        process_ids(task)
+    assert time.monotonic() - start < 90 and not processes.are_resting(1)
 
 
 def test_a_task_that_cannot_be_sent_runs_here():
@@ -57,7 +95,7 @@ def test_an_error_in_any_task_reaches_the_user():
         if number == 30:
             raise bbandits.InputError("the cause", 459)
 
-    processes.start(1)[1].result()
+    start_a_process()
     with pytest.raises(bbandits.InputError, match="the cause") as caught:
         Workers(2, seconds=9).run([partial(fails, number) for number in range(40)])
     assert caught.value.code == 459
@@ -78,10 +116,11 @@ class Urn:
         return urn / urn.sum(axis=0)
 
 print("once")
-processes.start(1)[1].result()
+processes.release(taken := processes.take(1))
+taken[0].started.wait()
 options = dict(policy=Urn(), distribution="bernoulli", monte_carlo=True, n=150_000, seed=1)
 one, two = (bbandits.sim([0.3, 0.4], threads=x, **options).to_frame() for x in (1, 2))
-print(one.equals(two), processes.are_running(1))
+print(one.equals(two), processes.are_resting(1))
 """
 
 
@@ -93,7 +132,8 @@ def test_a_script_needs_no_guard_and_gets_the_same_numbers(tmp_path):
 
 def run_script(tmp_path, text):
     (tmp_path / "script.py").write_text(text)
-    return subprocess.Popen([sys.executable, tmp_path / "script.py"], stdout=subprocess.PIPE)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    return subprocess.Popen([sys.executable, tmp_path / "script.py"], **pipes)
 
 
 IN_A_POOL = """
@@ -117,9 +157,9 @@ BUSY = """
 import time
 from bbandits.engine import processes
 
-pool, ready = processes.start(1)
-ready.result()
-pool.submit(lambda: print("busy", flush=True) or time.sleep(30)).result()
+(process,) = processes.take(1)
+process.started.wait()
+process.run(lambda: print("busy", flush=True) or time.sleep(30))
 """
 
 

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -21,7 +21,6 @@ _MOST_PROCESSES = 32
 _WIDTH_FOR_THREADS = 15_000
 # Seconds of work that make it worth starting processes, and using those that are still running.
 _TO_START, _TO_REUSE = 0.7, 0.05
-_SHORT_TASK = 0.1  # seconds; a process keeps a second such task at hand, so as never to wait
 
 
 @dataclass
@@ -76,7 +75,8 @@ class _Job(Generic[T]):
         self, threads: int, cores: int, earlier: float, advance: Callable[[float], None]
     ) -> None:
         start, may_spread = time.monotonic(), processes.are_possible()
-        with ThreadPoolExecutor(threads + 2 * cores, initializer=self._start_thread) as pool:
+        helpers: list[processes.Process] = []
+        with ThreadPoolExecutor(threads + cores, initializer=self._start_thread) as pool:
             pending = {pool.submit(self._compute, thread > 0) for thread in range(threads)}
             try:
                 while len(self.done) < self.total:
@@ -86,17 +86,17 @@ class _Job(Generic[T]):
                         future.result()
                     advance(len(self.done) / self.total)
                     each = (time.monotonic() - start) / (len(self.done) + 1)
-                    needed = _TO_REUSE if processes.are_running(cores - 1) else _TO_START
+                    needed = _TO_REUSE if processes.are_resting(cores - 1) else _TO_START
                     if may_spread and self.waiting and earlier + each * len(self.waiting) > needed:
-                        may_spread, feeders = False, (cores - 1) * (2 if each < _SHORT_TASK else 1)
-                        started = processes.start(cores - 1)
-                        pending |= {pool.submit(self._feed, *started) for _ in range(feeders)}
+                        may_spread = False
+                        helpers = processes.take(min(cores - 1, len(self.waiting)))
+                        pending |= {pool.submit(self._feed, helper) for helper in helpers}
             except BaseException:
-                if self.relieved.is_set():
-                    processes.stop()
-                raise
-            finally:
                 self.stopped.set()
+                for helper in helpers:
+                    helper.end()
+                raise
+        processes.release(helpers)
 
     def _start_thread(self) -> None:
         def give_up_if_stopped() -> None:
@@ -119,19 +119,21 @@ class _Job(Generic[T]):
         self.keep(number, result)
         self.done.add(number)
 
-    def _feed(self, executor: Any, ready: "Future[int]") -> None:
-        while not wait([ready], timeout=0.005).done:
+    def _feed(self, process: processes.Process) -> None:
+        while not process.started.wait(0.005):
             if not self.waiting or self.stopped.is_set():
                 return
+        if not process.is_usable:
+            return
         self.relieved.set()
         while item := self._next():
             try:
-                result = executor.submit(item[1]).result()
+                result = process.run(item[1])
             except Exception:
                 # A user's policy may not survive the trip to another process. Here it runs as it
                 # always would, and an error of the task's own is raised where the user can see it.
                 self.waiting.appendleft(item)
-                processes.stop()
+                process.end()
                 return self._compute()
             self._finish(item[0], result)
 

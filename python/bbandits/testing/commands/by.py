@@ -11,11 +11,15 @@ from bbandits.testing.text import fields, show, split
 
 @command("BYSort")
 def bysort(session: Session, text: str) -> None:
-    by(session, text, sort=True)
+    _for_each_group(session, text, sort=True)
 
 
 @command("by")
-def by(session: Session, text: str, sort: bool = False) -> None:
+def by(session: Session, text: str) -> None:
+    _for_each_group(session, text, sort=False)
+
+
+def _for_each_group(session: Session, text: str, sort: bool) -> None:
     prefix, line = split(text, ":")
     found, data = parse(session, "varlist [, Sort]", prefix), session.data
     keys = tuple(found["varlist"].split())
