@@ -16,6 +16,8 @@ program bbandits_sim, eclass
         equivalence(string) futility(string) targeted                                ///
         ASsignment(string) DISTribution(string) STAndard_deviations(string)          ///
         DRift(string) DELay(string) ATtrition(string) PROBabilities                  ///
+        r2(string) slopes(string) takeup(string) learn_from(string)                  ///
+        correlation(string) factors(string)                                          ///
         Plot_thompson STacked plot_batches(string)                                   ///
         Monte_carlo N(string) Reference_arm(string) Arm(string) Test_value(string)   ///
         variance(string) Level(string) seed(string) threads(string)                  ///

@@ -43,7 +43,7 @@ and separate the rows by a backslash. Arms and batches are numbered from 0.
 {synopt:{opt epsilon}}the same as {cmd:greedy}{p_end}
 {synopt:{opt t:hompson}}Thompson sampling{p_end}
 {synopt:{opt sae}}successive elimination{p_end}
-{synopt:{opt pol:icy(name)}}{cmd:greedy}, {cmd:thompson}, {cmd:exploration}, {cmd:softmax}, {cmd:ucb}, {cmd:sae} or {cmd:uniform}{p_end}
+{synopt:{opt pol:icy(name)}}{cmd:greedy}, {cmd:thompson}, {cmd:exploration}, {cmd:linear}, {cmd:softmax}, {cmd:ucb}, {cmd:sae} or {cmd:uniform}{p_end}
 {synopt:{opt e:ps(#)}}exploring share of {cmd:greedy}; default 0.1{p_end}
 {synopt:{opt c:lipping(#)}}floor on every arm's share; default 0.05{p_end}
 {synopt:{opt d:ecay(#)}}multiply epsilon or the floor by this after each batch; default 1{p_end}
@@ -53,6 +53,7 @@ and separate the rows by a backslash. Arms and batches are numbered from 0.
 {synopt:{opt temperature(#)}}temperature of {cmd:softmax}; default 0.1{p_end}
 {synopt:{opt bonus(#)}}weight of the bonus in {cmd:ucb}; default sqrt(2){p_end}
 {synopt:{opt prior(# #)}}prior of {cmd:thompson} and {cmd:exploration}; default flat{p_end}
+{synopt:{opt factors(numlist)}}{cmd:linear} shares across factors with so many levels each{p_end}
 
 {syntab:Stopping rule}
 {synopt:{opt efficacy(name)}}stop at the boundary {cmd:obfleming} or {cmd:pocock}; the default is {cmd:none}{p_end}
@@ -69,6 +70,11 @@ and separate the rows by a backslash. Arms and batches are numbered from 0.
 {synopt:{opt dr:ift(#)}}rise in every mean from the first batch to the last{p_end}
 {synopt:{opt del:ay(#)}}batches that pass before an outcome is known{p_end}
 {synopt:{opt at:trition(#)}}share of outcomes that are never observed{p_end}
+{synopt:{opt r2(#)}}share of the variance that covariates explain{p_end}
+{synopt:{opt slopes(numlist \ ...)}}each arm's slope on each standard normal covariate{p_end}
+{synopt:{opt takeup(numlist)}}share of each arm that takes it up{p_end}
+{synopt:{opt learn_from(numlist)}}rates of an early outcome, from which the policy learns{p_end}
+{synopt:{opt correlation(#)}}latent correlation of the early and the tested outcome; default 0{p_end}
 
 {syntab:One run}
 {synopt:{opt prob:abilities}}add each unit's probabilities, {cmd:p_arm0}, {cmd:p_arm1}, ...{p_end}
@@ -141,6 +147,14 @@ To compare designs, or to solve for a sample size, see {helpb bbandits_power}.
 {cmd:uniform} gives every arm the same share.
 
 {phang}
+{cmd:policy(linear)} is Thompson sampling on one linear model.
+With {cmd:factors()}, an arm's mean is the sum of its levels' effects and a departure of its own, whose size is learnt from the data.
+The last factor changes fastest, and one more arm, the first, may be a control outside the factors.
+With {cmd:r2()}, the policy and any stopping rule learn from the outcome less the covariates' part.
+With {cmd:slopes()}, the covariates are moderators, and each unit gets probabilities of its own.
+AIPW then takes the place of BOLS, also in the names of variables, graphs and stored results, and a stopping rule is refused.
+
+{phang}
 {cmd:clipping()} is the smallest share that any arm gets. Shares below it are raised to it, and the others are scaled down.
 It does not apply to {cmd:greedy}, {cmd:sae} or {cmd:uniform}, and it may not exceed one over the number of arms.
 
@@ -187,6 +201,8 @@ Under any rule that can stop the experiment, BOLS gives a repeated p-value, whic
 
 {phang}
 {cmd:distribution()} is {cmd:bernoulli} by default under {cmd:thompson} and {cmd:exploration}, and {cmd:normal} under the other policies.
+Under {cmd:linear}, and under those two with {cmd:learn_from()}, the outcome is taken for a rate if every mean lies between 0 and 1.
+With {cmd:slopes()}, the default is always {cmd:normal}.
 Means and standard deviations are always those of the outcome itself, not of its logarithm.
 
 {phang}
@@ -196,6 +212,24 @@ Means and standard deviations are always those of the outcome itself, not of its
 {phang}
 {cmd:delay()} holds outcomes back from the policy and the stopping rule, but not from the analysis.
 Outcomes that are lost to {cmd:attrition()} are missing for all three.
+
+{phang}
+{cmd:r2()} says that baseline covariates explain this share of the outcome's variance, or with {cmd:clusters()} of the variance of the
+clusters' means. The tests adjust for them, and a single run has the covariate {cmd:x1}.
+
+{phang}
+{cmd:slopes()} has a row for each standard normal covariate, {cmd:x1}, {cmd:x2} and so on, with each arm's slope on it.
+A backslash separates the rows. {cmd:standard_deviations()} is then that of the noise that the covariates leave,
+and regret is measured against each unit's own best arm. It cannot be combined with {cmd:r2()} or {cmd:clusters()}.
+
+{phang}
+{cmd:takeup()} holds one share for all arms, or one for each. Those who do not take their arm up have the mean of {cmd:reference_arm()}.
+{it:means} are those under full take-up, and the tests compare the arms as they were assigned. A single run has the variable {cmd:took_up}.
+
+{phang}
+{cmd:learn_from()} holds each arm's rate of an early outcome of 0 or 1, from which the policy learns. {it:means} belong to the later outcome,
+which is tested. {cmd:correlation()} is that of the latent normal variables behind the two. A single run has the variable {cmd:early}.
+It cannot be combined with a stopping rule or with {cmd:clusters()}.
 
 {dlgtab:Study and output}
 
@@ -232,6 +266,10 @@ and a larger {cmd:n()} keeps the first replications as they were.
 
 {pstd}An experiment that drops poor arms, and stops when one arm is very probably the best{p_end}
 {phang2}{cmd:. bbandits_sim 0.2 0.22 0.32, thompson batch(10) size(200) superiority(0.99) inferiority(0.01)}{p_end}
+
+{pstd}A policy that shares across two factors, and its analysis{p_end}
+{phang2}{cmd:. bbandits_sim 0 0.1 0.2 0.3, policy(linear) factors(2 2) batch(5) size(200)}{p_end}
+{phang2}{cmd:. bbandits reward chosen_arm batch, policy(linear) factors(A B)}{p_end}
 
 {pstd}OLS against BOLS under the null{p_end}
 {phang2}{cmd:. bbandits_sim 0.5 0.5, monte_carlo thompson clipping(0.1) n(1000)}{p_end}

@@ -19,6 +19,8 @@ program bbandits_power, eclass
         ASsignment(string) DISTribution(string) STAndard_deviations(string)          ///
         DRift(string) DELay(string) ATtrition(string) pilot(varlist min=1 max=2)     ///
         MISSing(string asis) SUCCess(string asis) ID(name)                           ///
+        r2(string) slopes(string) takeup(string) learn_from(string)                  ///
+        correlation(string) covariates(string)                                       ///
         POWer(string) mde N(string) Reference_arm(string) Arm(string) method(string) ///
         Test_value(string) variance(string) Level(string) seed(string)               ///
         threads(string) graph TWoptions(string asis) frame(string)                   ///

@@ -36,7 +36,7 @@ and separate the rows by a backslash. The means may be left out with {cmd:pilot(
 {synopt:{opt sizes(numlist)}}each batch's size, in place of {cmd:batch()} and {cmd:size()}{p_end}
 
 {syntab:Policy}
-{synopt:{opt pol:icy(names)}}any of {cmd:greedy}, {cmd:thompson}, {cmd:exploration}, {cmd:softmax}, {cmd:ucb}, {cmd:sae} and {cmd:uniform}{p_end}
+{synopt:{opt pol:icy(names)}}any of {cmd:greedy}, {cmd:thompson}, {cmd:exploration}, {cmd:linear}, {cmd:softmax}, {cmd:ucb}, {cmd:sae} and {cmd:uniform}{p_end}
 {synopt:{opt g:reedy}}epsilon-greedy alone; the default{p_end}
 {synopt:{opt epsilon}}the same as {cmd:greedy}{p_end}
 {synopt:{opt t:hompson}}Thompson sampling alone{p_end}
@@ -62,6 +62,7 @@ and separate the rows by a backslash. The means may be left out with {cmd:pilot(
 {synopt:{opt dist:ribution(name)}}{cmd:normal}, {cmd:bernoulli}, {cmd:lognormal} or {cmd:poisson}{p_end}
 {synopt:{opt sta:ndard_deviations(numlist)}}standard deviation, for all arms or for each; default 1{p_end}
 {synopt:{opt pilot(outcome [arm])}}draw outcomes from the data in memory{p_end}
+{synopt:{opt covariates(varlist)}}the pilot's covariates, which the test adjusts for{p_end}
 {synopt:{opt miss:ing(values)}}codes or words that mean that the pilot's outcome is unknown{p_end}
 {synopt:{opt succ:ess(value)}}the value of a two-valued outcome that counts as 1{p_end}
 {synopt:{opt id(varname)}}identifies a unit of the pilot{p_end}
@@ -70,9 +71,14 @@ and separate the rows by a backslash. The means may be left out with {cmd:pilot(
 {synopt:{opt dr:ift(numlist)}}rise in every mean from the first batch to the last{p_end}
 {synopt:{opt del:ay(numlist)}}batches that pass before an outcome is known{p_end}
 {synopt:{opt at:trition(numlist)}}share of outcomes that are never observed{p_end}
+{synopt:{opt r2(numlist)}}share of the variance that covariates explain{p_end}
+{synopt:{opt slopes(numlist \ ...)}}each arm's slope on each standard normal covariate{p_end}
+{synopt:{opt takeup(numlist)}}share of each arm that takes it up{p_end}
+{synopt:{opt learn_from(numlist)}}rates of an early outcome, from which the policy learns{p_end}
+{synopt:{opt correlation(#)}}latent correlation of the early and the tested outcome; default 0{p_end}
 
 {syntab:Test}
-{synopt:{opt a:rm(#)}}the arm that is tested; default 1{p_end}
+{synopt:{opt a:rm(#)}}the arm that is tested; by default the one with the largest effect{p_end}
 {synopt:{opt r:eference_arm(#)}}the arm that it is compared with; default 0{p_end}
 {synopt:{opt t:est_value(#)}}their difference under the null; default 0{p_end}
 {synopt:{opt method(name)}}the test: {cmd:bols} (the default), {cmd:aipw} or {cmd:randomization}{p_end}
@@ -144,6 +150,10 @@ Give {it:means} as well if you can, because a small pilot's own differences are 
 and moves to its mean, and a pilot of a single group, which needs no {it:arm}, lends its shape to all arms.
 {cmd:missing()}, {cmd:success()} and {cmd:id()} read the pilot as they read the data of {helpb bbandits}.
 The columns {cmd:power_low} and {cmd:power_high} give a confidence interval for the power, from the pilot's sampling error.
+
+{phang}
+{cmd:covariates()} names the pilot's baseline covariates. They are drawn together with the outcome, and the test adjusts for them.
+For an outcome of 0 and 1, and with {cmd:clusters()}, the share of the variance that they explain is used as {cmd:r2()}.
 
 {dlgtab:Test}
 

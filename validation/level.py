@@ -9,7 +9,7 @@ import sys
 import numpy as np
 
 import bbandits
-from bbandits.studies.pilot import read_pilot
+from bbandits.model.distributions import Resampled
 
 LOGNORMAL_MEAN = math.exp(0.5)
 LOGNORMAL = {"distribution": "lognormal", "standard_deviations": math.sqrt(math.e**2 - math.e)}
@@ -19,8 +19,7 @@ def mostly_zeros():
     """90% zeros, and otherwise exp(N(0, 1)), as bbandits_power reads it from a pilot."""
     rng = np.random.default_rng(0)
     outcome = rng.lognormal(size=200_000) * (rng.random(200_000) < 0.1)
-    data = {"outcome": outcome, "arm": np.zeros(len(outcome))}
-    return {"distribution": read_pilot(data, "outcome", "arm", (0.0, 0.0)).distribution}
+    return {"distribution": Resampled((outcome - outcome.mean(),) * 2)}
 
 
 UNEQUAL, THOMPSON = {"standard_deviations": (1, 2)}, {"thompson": True}

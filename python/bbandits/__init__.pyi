@@ -64,6 +64,12 @@ def sim(
     standard_deviations: Many[float] | None = ...,
     drift: float | None = 0.0,
     attrition: float | None = 0.0,
+    r2: float | None = 0.0,
+    slopes: Many[Many[float]] | None = ...,
+    takeup: Many[float] | None = ...,
+    learn_from: Many[float] | None = ...,
+    correlation: float | None = 0.0,
+    factors: Many[int] | None = None,
     scenario: OwnScenario | None = None,
     probabilities: bool = False,
     plot_thompson: bool = False,
@@ -92,21 +98,21 @@ def sim(
     sae : bool, optional
         Successive elimination.
     policy : str or UsersPolicy, optional
-        One of greedy, thompson, exploration, sae, softmax, ucb, uniform.
+        One of greedy, thompson, exploration, linear, sae, softmax, ucb, uniform.
     eps : float, default 0.1
         The share of a batch that explores. It applies only with the policy greedy.
     targeted : bool, optional
         Give each stratum its own probabilities, pooling strata as far as they agree. It
-        applies only with the policies greedy, thompson, exploration, softmax, ucb.
+        applies only with the policies greedy, thompson, exploration, linear, softmax, ucb.
     decay : float, default 1
         Batch t, counted from 0, uses epsilon or the floor times decay^t. It applies only
-        with the policies greedy, thompson, exploration, softmax, ucb.
+        with the policies greedy, thompson, exploration, linear, softmax, ucb.
     exploration_phase : int, default 0
         The number of first batches that are split evenly. It applies only with the policies
-        greedy, thompson, exploration, softmax, ucb.
+        greedy, thompson, exploration, linear, softmax, ucb.
     mix : float, default 0
         The share that is spread evenly; the policy divides the rest. It applies only with
-        the policies greedy, thompson, exploration, softmax, ucb.
+        the policies greedy, thompson, exploration, linear, softmax, ucb.
     control : float, default 0
         A fixed share of every batch for the first arm; 0 gives it none.
     prior : list of float, optional
@@ -114,7 +120,7 @@ def sim(
         applies only with the policies thompson, exploration.
     clipping : float, default 0.05
         The floor on every arm's share. It applies only with the policies thompson,
-        exploration, softmax, ucb.
+        exploration, linear, softmax, ucb.
     temperature : float, default 0.1
         Softmax's temperature, in the outcome's unit. It applies only with the policy
         softmax.
@@ -142,7 +148,7 @@ def sim(
         the margin with that probability.
     reference_arm : int, default 0
         The arm that others are compared with, from 0. It applies only with monte_carlo,
-        efficacy() or futility().
+        efficacy(), futility() or takeup().
     arm : int, default 1
         The arm that is tested, from 0. It applies only with monte_carlo.
     test_value : float, default 0
@@ -174,6 +180,23 @@ def sim(
         Added to every mean by the last batch, linearly.
     attrition : float, default 0
         The share of outcomes that are never observed.
+    r2 : float, default 0
+        Covariates explain this share of the outcome's variance, and the analysis adjusts
+        for them.
+    slopes : list of list of float, optional
+        A row for each standard normal covariate, with each arm's slope; a backslash parts
+        the rows.
+    takeup : list of float, optional
+        The share of each arm that takes it up, or one for all; the means are under full
+        take-up.
+    learn_from : list of float, optional
+        Each arm's rate of an early 0/1 outcome, from which the policy learns.
+    correlation : float, default 0
+        The correlation of the latent normals behind the early and the tested outcome. It
+        applies only with learn_from().
+    factors : list of int, optional
+        The arms combine factors with so many levels each, the last changing fastest. One
+        more arm, the first, may be a control. It applies only with policy(linear).
     scenario : OwnScenario, optional
         An object of your own that draws each batch's outcomes.
     probabilities : bool, optional
@@ -301,28 +324,28 @@ def analyze(
     sae : bool, optional
         Successive elimination.
     policy : str or UsersPolicy, optional
-        One of greedy, thompson, exploration, sae, softmax, ucb, uniform.
+        One of greedy, thompson, exploration, linear, sae, softmax, ucb, uniform.
     eps : float, default 0.1
         The share of a batch that explores. It applies only with the policy greedy.
     targeted : bool, optional
         Give each stratum its own probabilities, pooling strata as far as they agree. It
-        applies only with the policies greedy, thompson, exploration, softmax, ucb.
+        applies only with the policies greedy, thompson, exploration, linear, softmax, ucb.
     decay : float, default 1
         Batch t, counted from 0, uses epsilon or the floor times decay^t. It applies only
-        with the policies greedy, thompson, exploration, softmax, ucb.
+        with the policies greedy, thompson, exploration, linear, softmax, ucb.
     exploration_phase : int, default 0
         The number of first batches that are split evenly. It applies only with the policies
-        greedy, thompson, exploration, softmax, ucb.
+        greedy, thompson, exploration, linear, softmax, ucb.
     mix : float, default 0
         The share that is spread evenly; the policy divides the rest. It applies only with
-        the policies greedy, thompson, exploration, softmax, ucb.
+        the policies greedy, thompson, exploration, linear, softmax, ucb.
     control : float, default 0
         A fixed share of every batch for the first arm; 0 gives it none.
     prior : list of float, optional
         Two Beta parameters for 0/1 outcomes; otherwise a mean and a standard deviation.
     clipping : float, default 0.05
         The floor on every arm's share. It applies only with the policies thompson,
-        exploration, softmax, ucb.
+        exploration, linear, softmax, ucb.
     temperature : float, default 0.1
         Softmax's temperature, in the outcome's unit. It applies only with the policy
         softmax.
@@ -486,17 +509,23 @@ def power(
     standard_deviations: Many[float] | None = ...,
     drift: Many[float] | None = 0.0,
     attrition: Many[float] | None = 0.0,
+    r2: Many[float] | None = 0.0,
+    slopes: Many[Many[float]] | None = ...,
+    takeup: Many[float] | None = ...,
+    learn_from: Many[float] | None = ...,
+    correlation: float | None = 0.0,
+    factors: Many[int] | None = None,
     scenario: OwnScenario | None = None,
     missing: Many[Text] | None = ...,
     success: str | None = None,
     id: Text | None = None,
     pilot: Many[Text] | None = None,
+    covariates: Many[Text] | None = ...,
     data: Any | None = None,
     sheet: Text | None = None,
     method: str | None = 'bols',
     stationary: bool = False,
     mcompare: str | None = 'holm',
-    factors: Many[int] | None = None,
     power: float | None = None,
     mde: bool = False,
     target: str | None = 'arm',
@@ -524,22 +553,23 @@ def power(
     sae : bool, optional
         Successive elimination.
     policy : str or UsersPolicy, optional
-        One of greedy, thompson, exploration, sae, softmax, ucb, uniform. Takes a list.
+        One of greedy, thompson, exploration, linear, sae, softmax, ucb, uniform. Takes a
+        list.
     eps : float, default 0.1
         The share of a batch that explores. Takes a list. It applies only with the policy
         greedy.
     targeted : bool, optional
         Give each stratum its own probabilities, pooling strata as far as they agree. It
-        applies only with the policies greedy, thompson, exploration, softmax, ucb.
+        applies only with the policies greedy, thompson, exploration, linear, softmax, ucb.
     decay : float, default 1
         Batch t, counted from 0, uses epsilon or the floor times decay^t. Takes a list. It
-        applies only with the policies greedy, thompson, exploration, softmax, ucb.
+        applies only with the policies greedy, thompson, exploration, linear, softmax, ucb.
     exploration_phase : int, default 0
         The number of first batches that are split evenly. Takes a list. It applies only
-        with the policies greedy, thompson, exploration, softmax, ucb.
+        with the policies greedy, thompson, exploration, linear, softmax, ucb.
     mix : float, default 0
         The share that is spread evenly; the policy divides the rest. Takes a list. It
-        applies only with the policies greedy, thompson, exploration, softmax, ucb.
+        applies only with the policies greedy, thompson, exploration, linear, softmax, ucb.
     control : float, default 0
         A fixed share of every batch for the first arm; 0 gives it none. Takes a list.
     prior : list of float, optional
@@ -547,7 +577,7 @@ def power(
         applies only with the policies thompson, exploration.
     clipping : float, default 0.05
         The floor on every arm's share. Takes a list. It applies only with the policies
-        thompson, exploration, softmax, ucb.
+        thompson, exploration, linear, softmax, ucb.
     temperature : float, default 0.1
         Softmax's temperature, in the outcome's unit. Takes a list. It applies only with the
         policy softmax.
@@ -606,6 +636,24 @@ def power(
         Added to every mean by the last batch, linearly. Takes a list.
     attrition : float, default 0
         The share of outcomes that are never observed. Takes a list.
+    r2 : float, default 0
+        Covariates explain this share of the outcome's variance, and the analysis adjusts
+        for them. Takes a list.
+    slopes : list of list of float, optional
+        A row for each standard normal covariate, with each arm's slope; a backslash parts
+        the rows.
+    takeup : list of float, optional
+        The share of each arm that takes it up, or one for all; the means are under full
+        take-up.
+    learn_from : list of float, optional
+        Each arm's rate of an early 0/1 outcome, from which the policy learns.
+    correlation : float, default 0
+        The correlation of the latent normals behind the early and the tested outcome. It
+        applies only with learn_from().
+    factors : list of int, optional
+        The arms combine factors with so many levels each, the last changing fastest. One
+        more arm, the first, may be a control. It applies only with method(bols) or
+        method(aipw).
     scenario : OwnScenario, optional
         An object of your own that draws each batch's outcomes.
     missing : list of str, optional
@@ -619,6 +667,9 @@ def power(
         none. It applies only with pilot().
     pilot : list of str, optional
         An outcome to draw from, and the column of the arms if the pilot had several.
+    covariates : list of str, optional
+        The pilot's covariates, which are drawn with the outcome and adjusted for. It
+        applies only with pilot(), and with neither r2() nor slopes().
     data : object or Path, optional
         A .dta, .csv, .xlsx or .parquet file. It applies only with pilot().
     sheet : str, optional
@@ -631,10 +682,6 @@ def power(
         applies only with method(randomization).
     mcompare : str, default holm
         The adjustment for multiple tests: holm, bonferroni or none.
-    factors : list of int, optional
-        The arms combine factors with so many levels each, the last changing fastest. One
-        more arm, the first, may be a control. It applies only with method(bols) or
-        method(aipw).
     power : float, optional
         Solve for the batch size that has this power; with mde or optimize(), it is 0.8 by
         default. It applies only with mde or optimize(), or without size().
@@ -834,8 +881,8 @@ def update(
     sae : bool, optional
         Successive elimination. It applies only with an update that assigns, without verify.
     policy : str, optional
-        One of greedy, thompson, exploration, sae, softmax, ucb, uniform. It applies only
-        with an update that assigns, without verify.
+        One of greedy, thompson, exploration, linear, sae, softmax, ucb, uniform. It applies
+        only with an update that assigns, without verify.
     epsilon : float, optional
         The share of a batch that explores. It applies only with an update that assigns,
         without verify.
@@ -1014,7 +1061,7 @@ def next(
     sae : bool, optional
         Successive elimination.
     policy : str, optional
-        One of greedy, thompson, exploration, sae, softmax, ucb, uniform.
+        One of greedy, thompson, exploration, linear, sae, softmax, ucb, uniform.
     epsilon : float, optional
         The share of a batch that explores.
     targeted : bool, optional

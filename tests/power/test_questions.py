@@ -28,7 +28,7 @@ def test_holm_for_many_runs_at_once():
 @pytest.mark.parametrize("mcompare", ["holm", "bonferroni", "none"])
 def test_the_family_s_powers_are_those_of_normal_means(mcompare):
     means = np.array([0, 0.15, 0.2, 0])
-    result = power(means, size=400, mcompare=mcompare, **EVEN)
+    result = power(means, size=400, arm=1, mcompare=mcompare, **EVEN)
     observed = np.random.default_rng(1).normal(means[:, None], 1 / 20, (4, 100_000))
     p = 2 * stats.norm.sf(np.abs(observed[1:] - observed[0]) * 20 / np.sqrt(2))
     rejected = adjusted(p, mcompare) < 0.05
@@ -76,9 +76,23 @@ def test_the_randomization_test_has_more_power_and_stationary_more_still():
 
 
 def test_an_arm_without_an_effect_is_pointed_out():
-    text = " ".join(power([1, 1, 2], n=100).report().split())
+    text = " ".join(power([1, 1, 2], arm=1, n=100).report().split())
     assert "arm 1 has no effect to find" in text and "set arm() to 2" in text
     assert "no effect" not in power([1, 1, 2], arm=2, n=100).report()
+
+
+@pytest.mark.parametrize(
+    ("means", "options", "arm"),
+    [
+        ([1, 1.5, 2, -3], {}, 2),
+        ([1, 1.5, 2, -3], {"minimize": True}, 3),
+        ([3, 2, 1, 2], {}, 2),
+        ([2, 1, 2, 1], {"reference_arm": 1}, 0),
+        ([1, 2, 3], {"takeup": [0.9, 0.1]}, 1),
+    ],
+)
+def test_power_refers_to_the_arm_with_the_largest_effect(means, options, arm):
+    assert power(means, n=10, batch=2, **options)["arm"] == arm
 
 
 @pytest.mark.parametrize(

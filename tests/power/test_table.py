@@ -154,7 +154,7 @@ def test_every_design_option_reaches_the_simulation():
     from sim.test_designs import OF_THE_DESIGN
 
     for name, (value, needs) in OF_THE_DESIGN.items():
-        options = {"n": 200, "seed": 1} | needs | {name: value}
+        options = {"n": 200, "seed": 1, "arm": 1} | needs | {name: value}
         options |= {} if name in ("batch", "sizes") else {"batch": 5}
         row = bbandits.power([0, 0.05, 0.1], **options)
         study = bbandits.sim([0, 0.05, 0.1], monte_carlo=True, **options)

@@ -36,6 +36,12 @@ EXTRAS = {
     "inferiority": [0.1],
     "equivalence": [(0.5, 0.6)],
     "futility": [(0, 0.6)],
+    "r2": [0.5, 0.999],
+    "takeup": [0.01, 0.6],
+    "slopes": [0.1, 3],
+    "learn_from": [0, 0.4],
+    "correlation": [-1, 0.5],
+    "factors": [2, (2, 2)],
 }
 OF_POWER = {
     "method": ["aipw", "randomization"],
@@ -43,7 +49,6 @@ OF_POWER = {
     "target": ["adjusted", "any", "joint", "best"],
     "test_value": [0.1],
     "variance": ["published"],
-    "factors": [2, (2, 2)],
 }
 
 
@@ -57,7 +62,12 @@ def experiments(draw):
     distribution = draw(st.sampled_from(list(OUTCOMES)))
     arms, mean = draw(st.integers(2, 5)), st.sampled_from(OUTCOMES[distribution])
     means = draw(st.lists(st.lists(mean, min_size=arms, max_size=arms), min_size=1, max_size=2))
-    return draw(some_of(EXTRAS, 3)) | {
+    extras = draw(some_of(EXTRAS, 3))
+    if "correlation" in extras:
+        extras.setdefault("learn_from", 0.9)
+    for name in extras.keys() & {"slopes", "learn_from"}:
+        extras[name] = [extras[name] * k / arms for k in range(arms)]
+    return extras | {
         "means": means,
         "distribution": distribution,
         "policy": draw(st.sampled_from(list(registry.policies()))),

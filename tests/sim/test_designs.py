@@ -195,6 +195,11 @@ OF_THE_DESIGN = {
     "inferiority": (0.2, {}),
     "equivalence": ([0.5, 0.6], {}),
     "futility": ([0.2, 0.6], {}),
+    "r2": (0.5, {}),
+    "slopes": ("0 0.5 -0.5", {}),
+    "takeup": (0.1, {}),
+    "learn_from": ([0.9, 0.1, 0.1], {}),
+    "correlation": (0.8, {"learn_from": [0.5, 0.5, 0.5]}),
 }
 OF_THE_OUTPUT = {
     "probabilities": (True, {}),
@@ -214,7 +219,7 @@ OF_THE_OUTPUT = {
 
 def test_no_option_is_left_out_of_the_lists():
     without_effect = {"means", "greedy", "epsilon", "threads", "executor"}
-    without_effect |= {"strata", "targeted", "scenario"}  # which have tests of their own
+    without_effect |= {"strata", "targeted", "scenario", "factors"}  # which have tests of their own
     assert {*OF_THE_DESIGN, *OF_THE_OUTPUT, *without_effect} == set(options_of(bbandits.sim))
 
 

@@ -1,28 +1,37 @@
 """Reads an experiment whose design the user states: one policy for all the batches."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from bbandits.analysis.mismatch import mismatch
+from bbandits.arrays import Floats, Ints
 from bbandits.engine.loop import play
 from bbandits.engine.replay import Observed
+from bbandits.inference.factors import arm_levels
+from bbandits.io.levels import read_groups
+from bbandits.io.names import split_names
+from bbandits.io.variables import read_variables
 from bbandits.model.design import Design
 from bbandits.model.experiment import RESHAPED, Experiment, Mechanism
 from bbandits.model.learnt import Learnt
 from bbandits.model.scale import Scale
+from bbandits.model.units import Units
 from bbandits.policies.elimination import Elimination
 
 
-def read_stated(experiment: Experiment, design: Design, delay: int, scale: Scale) -> Experiment:
-    """`scale` is that of the people's outcomes from which the policy learnt."""
+def read_stated(
+    experiment: Experiment, design: Design, delay: int, scale: Scale, values: Floats
+) -> Experiment:
+    """`values` are the people's outcomes as the policy learnt them, and `scale` is theirs."""
     units, sample = experiment.units, experiment.design_sample
     if isinstance(design.policy, Elimination):
         phase = replace(design.phases[0], policy=_as_run(design.policy, design))
         design = replace(design, phases=(phase,))
     policy, rule, names = design.policy, design.rule, units.batches.names
-    learnt = Learnt(units.outcome.values, units.members(sample.batch) + (1 + delay))
+    learnt = Learnt(values, units.members(sample.batch) + (1 + delay))
     # A temperature, a bonus and a normal prior are in the outcome's own unit.
     seen = scale if policy.bayesian and policy.binary else None
     mechanism = Mechanism(design, np.arange(design.arms), learnt, seen)
@@ -65,6 +74,34 @@ def read_stated(experiment: Experiment, design: Design, delay: int, scale: Scale
         mechanism=None if obstacle else mechanism,
         obstacle=obstacle,
     )
+
+
+def factor_levels(units: Units, names: Sequence[str]) -> Ints:
+    """Arms x factors, with -1 for an arm that has no level."""
+    columns, arm = [], units.cell % len(units.arms)
+    for name in split_names(units.table.names, names):
+        levels, level = read_groups(units.table, name)
+        level = level[units.rows]
+        columns.append(arm_levels(levels.column, level, arm, levels.names, units.arms.names))
+    return np.column_stack(columns)
+
+
+def as_adjusted(units: Units, values: Floats, covariates: Sequence[str]) -> Floats:
+    """The people's outcomes less the covariates' part, as policy(linear) learnt them.
+
+    Each batch is adjusted once, when it comes in, so a delay makes no difference.
+    """
+    from bbandits.policies.linear.adjustment import Adjustment
+    from bbandits.policies.linear.encoding import Encoding
+
+    variables = {name: x[units.rows] for name, x in read_variables(units.table, covariates).items()}
+    x = Encoding.of(variables, "covariates").matrix(variables)
+    x, y = np.column_stack([units.means(column) for column in x.T]), units.means(values)
+    adjustment, part = Adjustment(), np.zeros(len(y))
+    for batch, rows in enumerate(units.sample.units_by_batch()):
+        adjustment.learn(batch, x[rows], y[rows])
+        part[rows] = y[rows] - adjustment.of(x[rows], y[rows])
+    return values - units.members(part)
 
 
 def _as_run(policy: Elimination, design: Design) -> Elimination:

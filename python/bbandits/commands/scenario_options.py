@@ -4,19 +4,30 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
+import numpy as np
+
 from bbandits.commands import common_options as common
 from bbandits.commands.design_options import DesignOptions, kind_of
 from bbandits.commands.stopping_options import StoppingOptions
 from bbandits.errors import InputError
 from bbandits.model.design import LARGEST_SIZE, Design
 from bbandits.model.distributions import Bernoulli, Distribution, Lognormal, Normal, Poisson
-from bbandits.model.scenario import LARGEST_SAMPLED_BATCH, Clustering, OwnScenario, Scenario
+from bbandits.model.scenario import (
+    LARGEST_R2,
+    LARGEST_SAMPLED_BATCH,
+    Clustering,
+    Early,
+    OwnScenario,
+    Scenario,
+    Takeup,
+)
 from bbandits.options import Option, Options, When
 from bbandits.parsing import Many, Rows, checked, choice, number, whole
 from bbandits.policies.base import MOST_BATCHES
 from bbandits.policies.elimination import Elimination
 
 MOST_STRATA = 1000
+MOST_SLOPES = 50
 Means = tuple[tuple[float, ...], ...]
 
 _WITH_DEVIATIONS: dict[str, Callable[[tuple[float, ...]], Distribution]] = {
@@ -79,6 +90,33 @@ ATTRITION = Option(
 SCENARIO = Option(
     "An object of your own that draws each batch's outcomes.", _own_scenario, python_only=True
 )
+R2 = Option(
+    "Covariates explain this share of the outcome's variance, and the analysis adjusts for them.",
+    number(0, LARGEST_R2),
+    sweeps=True,
+)
+SLOPES = Option(
+    "A row for each standard normal covariate, with each arm's slope; a backslash parts the rows.",
+    Rows(Many(number(-1e30, 1e30), 2, common.MOST_ARMS), MOST_SLOPES),
+)
+TAKEUP = Option(
+    "The share of each arm that takes it up, or one for all; the means are under full take-up.",
+    Many(number(0, 1), 1, common.MOST_ARMS),
+)
+LEARN_FROM = Option(
+    "Each arm's rate of an early 0/1 outcome, from which the policy learns.",
+    Many(number(0, 1), 2, common.MOST_ARMS),
+)
+CORRELATION = Option(
+    "The correlation of the latent normals behind the early and the tested outcome.",
+    number(-1, 1),
+    When("learn_from()", lambda options: options.learn_from),
+)
+FACTORS = Option(
+    "The arms combine factors with so many levels each, the last changing fastest. One more arm, "
+    "the first, may be a control.",
+    Many(whole(2, common.MOST_ARMS), 1, 9),
+)
 N = Option("The number of replications.", whole(1, common.MOST_REPLICATIONS))
 
 
@@ -104,13 +142,29 @@ class ScenarioOptions(HypothesisOptions, StoppingOptions, DesignOptions):
     standard_deviations: Annotated[tuple[float, ...], STANDARD_DEVIATIONS] = (1.0,)
     drift: Annotated[float, DRIFT] = 0.0
     attrition: Annotated[float, ATTRITION] = 0.0
+    r2: Annotated[float, R2] = 0.0
+    slopes: Annotated[Means, SLOPES] = ()
+    takeup: Annotated[tuple[float, ...], TAKEUP] = ()
+    learn_from: Annotated[tuple[float, ...], LEARN_FROM] = ()
+    correlation: Annotated[float, CORRELATION] = 0.0
+    factors: Annotated[tuple[int, ...] | None, FACTORS] = None
     scenario: Annotated[OwnScenario | None, SCENARIO] = None
+
+    @property
+    def could_be_rates(self) -> bool:
+        means = [mean for row in vars(self).get("means") or () for mean in row]
+        return all(0 < mean < 1 for mean in means) and "standard_deviations" not in self.stated
 
     @property
     def distribution_name(self) -> str | Distribution:
         if self.distribution is not None:
             return self.distribution
-        return "bernoulli" if any(kind_of(x).bayesian for x in self.policies) else "normal"
+        kinds = list(map(kind_of, self.policies))
+        if self.slopes or not any(kind.bayesian or kind.reads_units for kind in kinds):
+            return "normal"
+        # Thompson sampling takes for granted only that what it learns from is 0 or 1.
+        is_granted = any(kind.bayesian for kind in kinds) and not self.learn_from
+        return "bernoulli" if is_granted or self.could_be_rates else "normal"
 
     def built_distribution(self, arms: int) -> Distribution:
         name, deviations = self.distribution_name, self.standard_deviations
@@ -132,11 +186,16 @@ class ScenarioOptions(HypothesisOptions, StoppingOptions, DesignOptions):
                 f"strata() has {len(shares)} shares, so the means need as many rows, "
                 f"not {len(means)}"
             )
-        clusters = _clustering(self.clusters) if self.clusters else None
-        scenario = Scenario(
-            means, distribution, clusters, self.drift, self.delay, self.attrition, self.scenario
-        )
-        policy = self.built_policy(scenario.zero_one)
+        scenario = self._scenario(means, distribution)
+        policy = scenario.fitting(self.built_policy(scenario.zero_one))
+        if self.factors and policy.reads_units:
+            from bbandits.policies.linear.factorial import crossed_levels
+
+            policy = policy.with_factors(crossed_levels(self.factors, len(means[0])))
+        if policy.by_unit:
+            from bbandits.policies.linear.unit_model import check_size
+
+            check_size(len(means[0]), len(self.slopes))
         if self.sizes and isinstance(policy, Elimination):
             policy = replace(policy, growing=False)
         sizes = self.sizes or (self.size,) * self.batch
@@ -146,6 +205,54 @@ class ScenarioOptions(HypothesisOptions, StoppingOptions, DesignOptions):
         design = design.with_rule(rule)
         scenario.check(design)
         return design, scenario
+
+    def _scenario(self, means: Means, distribution: Distribution) -> Scenario:
+        arms = len(means[0])
+        by_arm = {"slopes": self.slopes and self.slopes[0], "learn_from": self.learn_from}
+        for name, values in by_arm.items():
+            if values and len(values) != arms:
+                raise InputError(
+                    f"{name}() takes a value for each of the {arms} arms, not {len(values)}"
+                )
+        takeup = _takeup(self.takeup, arms, self.reference_arm) if self.takeup else None
+
+        def as_assigned(rows: Means) -> Means:
+            if not (takeup and rows):
+                return rows
+            return tuple(map(tuple, takeup.diluted(np.array(rows)).tolist()))
+
+        return Scenario(
+            as_assigned(means),
+            distribution,
+            _clustering(self.clusters) if self.clusters else None,
+            self.drift,
+            self.delay,
+            self.attrition,
+            self.scenario,
+            self.r2,
+            as_assigned(self.slopes),
+            takeup,
+            Early(self.learn_from, self.correlation) if self.learn_from else None,
+        )
+
+
+def _takeup(values: Sequence[float], arms: int, reference: int) -> Takeup:
+    """One share for all, one for each arm but the reference, or one for each arm."""
+    if reference >= arms:
+        raise InputError(f"reference_arm() must be from 0 to {arms - 1}: arms count from 0")
+    shares = list(values) * (arms - 1 if len(values) == 1 else 1)
+    if len(shares) == arms and shares.pop(reference) not in (0, 1) and len(set(values)) > 1:
+        raise InputError(
+            f"takeup() must give 0 or 1 for arm {reference}, the reference, whose mean is that of "
+            "no take-up; if some of its units get the treatment, subtract their share from all"
+        )
+    if len(shares) != arms - 1:
+        raise InputError(
+            f"takeup() takes one share, or one for each of the {arms} arms, not {len(values)}"
+        )
+    if min(shares) < 1e-6:
+        raise InputError("takeup() must be above 0 in every arm but the reference")
+    return Takeup((*shares[:reference], 1.0, *shares[reference:]), reference)
 
 
 def _clustering(values: Sequence[float]) -> Clustering:

@@ -1,18 +1,24 @@
 """From what is known to the next batch's probabilities: a policy, and what a design adds to it."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from bbandits.arrays import Bools, Floats
 from bbandits.model.cells import Cells, ClusterCells
 from bbandits.policies.base import Moments, Policy
+from bbandits.policies.linear import Linear
+
+if TYPE_CHECKING:
+    from bbandits.policies.linear.unit_model import UnitModel
 
 
 class Allocation(NamedTuple):
     shares: Floats  # strata x arms x runs, with one row where the strata share them
     size: Floats | int  # of the batch, in each run
     active: Bools | None  # arms x runs; None while every arm is in
+    # With moderators it gives each unit's probabilities, and `shares` are the average unit's.
+    model: "UnitModel | None" = None
 
 
 class Allocator:
@@ -23,8 +29,9 @@ class Allocator:
 
     def __init__(self, policy: Policy, minimize: bool, arms: int, runs: int) -> None:
         self.policy, self.minimize = policy.mirrored() if minimize else policy, minimize
-        self.first = 1 if policy.control else 0  # the first arm that the policy sees
-        self.shape = arms - self.first, runs
+        self.first = 1 if policy.control else 0  # the first arm that the policy gives a share
+        self.unseen = 0 if policy.reads_units else self.first
+        self.shape = arms - self.unseen, runs
         self.state: Any = self.policy.start(*self.shape)
         self.strata = 0  # those that the policy tells apart: none until it has had outcomes
         self._clusters: ClusterCells | None = None
@@ -48,21 +55,31 @@ class Allocator:
             cells = cells.map(lambda part: part.reshape(arms, -1))
         if self.minimize:
             cells = cells.rescaled(float(self.policy.binary), -1.0)
-        self.policy.update(self.state, cells[1:] if self.first else cells)
+        self.policy.update(self.state, cells[1:] if self.unseen else cells)
 
     def allocate(
         self, batch: int, size: int, active: Bools | None, available: Floats | int
     ) -> Allocation:
         policy, state, rows = self.policy, self.state, max(self.strata, 1)
         active, own_size = policy.prepare(state, batch, active, available)
-        if self.strata:
-            state = policy.partly_pooled(state, self.strata)
+        state = policy.partly_pooled(state, self.strata) if self.strata else policy.believed(state)
+        model = self._unit_model(state, batch, active) if policy.by_unit else None
+        if self.first > self.unseen:
+            state = state.take(np.s_[1:], np.s_[:])
         if active is None or active.all():
             shares = self._with_control(policy.probabilities(state, batch), batch, True)
         else:
             shares = self._among(state, np.tile(active, rows), batch)
         shares = shares.reshape(len(shares), rows, -1).swapaxes(0, 1)
-        return Allocation(shares, size if own_size is None else own_size, active)
+        return Allocation(shares, size if own_size is None else own_size, active, model)
+
+    def _unit_model(self, state: Any, batch: int, active: Bools | None) -> "UnitModel | None":
+        """No rule drops arms here, so all runs have the same."""
+        assert isinstance(self.policy, Linear)
+        arms = self.shape[0]
+        is_in = np.ones(arms, bool) if active is None else active[:, 0]
+        among = np.flatnonzero(is_in[self.first :]) + self.first
+        return self.policy.unit_model(state, batch, arms, among, self.policy.control * is_in[0])
 
     def _with_control(self, shares: Floats, batch: int, control_is_in: bool) -> Floats:
         control = self.policy.control if control_is_in else 0.0

@@ -1,6 +1,8 @@
 """Environments that draw a scenario's cells for many runs, without keeping any unit."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,10 @@ from bbandits.arrays import Floats, Ints
 from bbandits.engine.binomial import binomial
 from bbandits.engine.clusters import cluster_outcomes, rate_cells
 from bbandits.engine.loop import News
+from bbandits.engine.people import Baseline, People, draw_people, sample
 from bbandits.errors import InputError
 from bbandits.model.cells import Cells, ClusterCells, grouped_sums
 from bbandits.model.design import Design
-from bbandits.model.distributions import Normal
 from bbandits.model.scenario import Scenario
 from bbandits.progress import checkpoint
 
@@ -25,18 +27,43 @@ class Population:
     """Draws every person's outcome, in chunks. Subclasses draw whole cells instead."""
 
     is_real = False
+    latest: Any = None  # the last batch's rows, where they are not drawn cell by cell
 
     def __init__(self, design: Design, scenario: Scenario, rng: Generator) -> None:
         self.design, self.scenario, self.rng = design, scenario, rng
         self.largest = max(design.sizes) if design.has_fixed_sizes else sum(design.sizes)
         self._means = scenario.means_in(0, design.batches)
         self._pending: dict[int, Cells] = {}
+        self.teaches_tested = scenario.teaches_adjusted(design.policy)
+        self.baseline = self.baseline_at(self._means)
 
     def draw(self, counts: Floats, batch: int) -> Cells:
         scenario = self.scenario
         means = scenario.means_in(batch, self.design.batches) if scenario.drift else self._means
-        cells = self._pending[batch] = self.cells(self.observed(counts), means, batch)
-        return cells
+        if scenario.drift and self.baseline:
+            self.baseline = self.baseline_at(means)
+        learnt, tested = self.both(self.observed(counts), means, batch)
+        self._pending[batch] = tested if self.teaches_tested else learnt
+        return tested
+
+    def baseline_at(self, means: Floats) -> Baseline | None:
+        r2 = self.scenario.r2
+        return Baseline(r2, means, self.scenario.deviations(means)) if r2 else None
+
+    def both(self, counts: Floats, means: Floats, batch: int) -> tuple[Cells, Cells]:
+        """The cells of the outcome that a policy can see, and of the one that is tested."""
+        cells = self.cells(counts, means, batch)
+        return cells, self.adjusted(cells)
+
+    def adjusted(self, cells: Cells) -> Cells:
+        return self.baseline.adjusted(self.rng, cells) if self.baseline else cells
+
+    def put_off_spreads(self) -> None:
+        """Allows `draw` to leave out the squares that nothing reads before the end."""
+
+    def later_squares(self, df: Floats, arm: int, batches: slice | None) -> Floats:
+        """Those that `draw` left out: of an arm's cells in these batches, or of all as one."""
+        raise NotImplementedError
 
     def news(self, batch: int) -> News:
         due = batch - 1 - min(self.scenario.delay, self.design.batches)
@@ -50,33 +77,28 @@ class Population:
         return seen.reshape(counts.shape)
 
     def cells(self, counts: Floats, means: Floats, batch: int) -> Cells:
+        chunks = [self.summary(units, x.outcome) for units, x in self.chunks(counts, means)]
+        return _joined(chunks, counts)
+
+    def chunks(self, counts: Floats, means: Floats) -> Iterator[tuple[Floats, People]]:
+        """Cell after cell, some runs' counts and their people."""
         step = max(1, _CHUNK // (self.largest * self.scenario.people_per_unit))
-        chunks = []
-        for (stratum, arm), mean in np.ndenumerate(means):
+        for stratum, arm in np.ndindex(means.shape):
             for first in range(0, counts.shape[-1], step):
                 checkpoint()
                 units = counts[stratum, arm, first : first + step]
-                chunks.append(self.summary(units, self.people(arm, mean, int(units.sum()))))
-        return Cells.stack(chunks, np.concatenate).map(lambda part: part.reshape(counts.shape))
+                yield units, self.people(arm, means[stratum], int(units.sum()))
 
-    def people(self, arm: int, mean: float, units: int) -> Floats:
-        """Their outcomes; with clusters, units x people, and NaN for those who dropped out."""
-        scenario = self.scenario
-
-        def sample(size: int) -> Floats:
-            outcomes = np.asarray(scenario.distribution.sample(self.rng, arm, mean, size), float)
-            if outcomes.shape != (size,) or not np.isfinite(outcomes).all():
-                raise InputError(
-                    f"distribution() must give the {size} finite numbers it is asked for"
-                )
-            return outcomes
-
+    def people(self, arm: int, means: Floats, units: int) -> People:
+        """With clusters, the outcomes are units x people, and NaN for those who dropped out."""
+        scenario, rng, mean = self.scenario, self.rng, means[arm]
         if scenario.clusters is None:
-            return sample(units)
-        outcomes = cluster_outcomes(scenario, sample, mean, units, self.rng)
+            return draw_people(scenario, rng, arm, means, units)
+        draw = partial(sample, scenario, rng, arm, mean)
+        outcomes = cluster_outcomes(scenario, draw, mean, units, rng)
         if scenario.attrition:
-            outcomes[self.rng.random(outcomes.shape) < scenario.attrition] = np.nan
-        return outcomes
+            outcomes[rng.random(outcomes.shape) < scenario.attrition] = np.nan
+        return People(outcomes)
 
     def summary(self, count: Floats, outcomes: Floats) -> Cells:
         """The cells of units that come cell after cell. An outcome may be NaN in a row of them."""
@@ -101,16 +123,36 @@ class Population:
         return replace(cells, low=low.reshape(count.shape), high=high.reshape(count.shape))
 
 
+def _joined(chunks: list[Cells], counts: Floats) -> Cells:
+    return Cells.stack(chunks, np.concatenate).map(lambda part: part.reshape(counts.shape))
+
+
+class PairedPopulation(Population):
+    """People whose tested outcome is adjusted by their own covariates, or is a later one."""
+
+    def both(self, counts: Floats, means: Floats, batch: int) -> tuple[Cells, Cells]:
+        learnt, tested = [], []
+        for units, people in self.chunks(counts, means):
+            tested.append(self.summary(units, people.outcome - people.explained))
+            if self.design.policy.learns and not self.teaches_tested:
+                seen = people.outcome if people.early is None else people.early
+                learnt.append(self.summary(units, seen))
+        return _joined(learnt or tested, counts), self.adjusted(_joined(tested, counts))
+
+
 class NormalPopulation(Population):
-    """A cell's total is normal, and its spread an independent chi-square."""
+    """A cell's total is normal, and its spread an independent chi-square.
+
+    Partial take-up makes the outcomes a mixture of two normals, which is taken for one.
+    """
 
     def __init__(self, design: Design, scenario: Scenario, rng: Generator) -> None:
         super().__init__(design, scenario, rng)
-        assert isinstance(scenario.distribution, Normal)
-        self.deviations = np.array(scenario.distribution.deviations)[:, None]
-        if scenario.clusters:
-            size, correlation = scenario.clusters
-            self.deviations = self.deviations * np.sqrt(correlation + (1 - correlation) / size)
+        self.deviations = self.tested_deviations = _over_strata(scenario.deviations(self._means))
+        if self.baseline:
+            self.tested_deviations = _over_strata(self.baseline.adjusted_sd)
+        if self.teaches_tested:  # nothing reads the raw outcome
+            self.deviations, self.baseline = self.tested_deviations, None
         # Spreads have a stream of their own, so that totals are the same with or without them.
         self.spread_rng = rng.spawn(1)[0]
         self.needs_spread = design.needs_spread
@@ -123,17 +165,29 @@ class NormalPopulation(Population):
         total *= root
         if not self.needs_spread:
             return Cells(counts, total)
-        return Cells(counts, total, self.squares(np.maximum(counts - 1, 0), slice(None)))
+        return Cells(counts, total, self._squares(np.maximum(counts - 1, 0), self.deviations))
 
     def squares(self, df: Floats, arms: list[int] | slice) -> Floats:
-        """Chi-squares add, so one draw can stand for all of an arm's cells."""
-        return 2 * self.deviations[arms] ** 2 * self.spread_rng.standard_gamma(df / 2)
+        """Of the tested outcome. Chi-squares add, so one draw can stand for all an arm's cells."""
+        return self._squares(df, self.tested_deviations[arms])
+
+    def later_squares(self, df: Floats, arm: int, batches: slice | None) -> Floats:
+        return self.squares(df, [arm])
+
+    def _squares(self, df: Floats, deviations: Floats) -> Floats:
+        return 2 * deviations**2 * self.spread_rng.standard_gamma(df / 2)
+
+
+def _over_strata(deviations: Floats) -> Floats:
+    """Arms x 1. They differ between the strata only by what take-up adds."""
+    return np.sqrt(np.square(deviations).mean(axis=0))[:, None]
 
 
 class BernoulliPopulation(Population):
     def __init__(self, design: Design, scenario: Scenario, rng: Generator) -> None:
         super().__init__(design, scenario, rng)
-        self.needs_spread = design.needs_spread
+        self.needs_spread = design.needs_spread or self.baseline is not None
+        self.raw_squares: list[Floats] | None = None  # of each batch, once spreads are put off
         # A table pays for itself only if its rate is used again and again.
         rates = len(np.unique(scenario.means))
         self.tabulated = not scenario.drift and rates <= _MOST_TABULATED_RATES
@@ -148,16 +202,30 @@ class BernoulliPopulation(Population):
         else:
             total = self.rng.binomial(counts.astype(np.intp), means[..., None]).astype(float)
         squares = total - total * total / np.maximum(counts, 1) if self.needs_spread else None
+        if self.raw_squares is not None and squares is not None:
+            self.raw_squares.append(squares)
+            return Cells(counts, total)
         return Cells(counts, total, squares)
+
+    def put_off_spreads(self) -> None:
+        scenario = self.scenario
+        if self.baseline and not (self.design.needs_spread or scenario.drift or scenario.clusters):
+            self.raw_squares, self.spread_rng = [], self.rng.spawn(1)[0]
+
+    def later_squares(self, df: Floats, arm: int, batches: slice | None) -> Floats:
+        assert self.baseline and self.raw_squares
+        raw = np.zeros(df.shape)  # a rule may have left the last batches out
+        for place, squares in enumerate(self.raw_squares[batches or slice(None)]):
+            raw[place if batches else 0] += squares[:, [arm]] if batches else squares[0, arm]
+        return self.baseline.squares(self.spread_rng, raw, df, [arm]).reshape(df.shape)
 
 
 class OwnPopulation(Population):
-    """A user's scenario, which is handed every unit. `rows` holds what it last gave back."""
+    """A user's scenario, which is handed every unit."""
 
     def __init__(self, design: Design, scenario: Scenario, rng: Generator) -> None:
         super().__init__(design, scenario, rng)
         self.state: Any = None
-        self.rows: tuple[Floats, ...] = ()
 
     def observed(self, counts: Floats) -> Floats:
         return counts
@@ -178,7 +246,7 @@ class OwnPopulation(Population):
         )
         if self.scenario.attrition:
             outcome[self.rng.random(outcome.shape) < self.scenario.attrition] = np.nan
-        self.rows = arm, outcome, *person
+        self.latest = arm, outcome, *person
         seen = ~np.isnan(outcome) & running[:, None]
         cell = arm * runs + np.arange(runs)[:, None]
         return Cells.from_rows(cell[seen], outcome[seen], counts.shape)
@@ -208,5 +276,5 @@ def population(design: Design, scenario: Scenario, rng: Generator) -> Population
     if scenario.own is not None:
         return OwnPopulation(design, scenario, rng)
     if not scenario.has_cell_form(design):
-        return Population(design, scenario, rng)
+        return (PairedPopulation if scenario.draws_pairs else Population)(design, scenario, rng)
     return (BernoulliPopulation if scenario.zero_one else NormalPopulation)(design, scenario, rng)

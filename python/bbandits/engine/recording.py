@@ -8,8 +8,9 @@ import numpy as np
 from bbandits.arrays import Floats
 from bbandits.engine.assignment import RandomAssignment
 from bbandits.engine.blocks import Block
-from bbandits.engine.environments import NormalPopulation, population
-from bbandits.engine.loop import play
+from bbandits.engine.environments import Population, population
+from bbandits.engine.loop import Assignment, play
+from bbandits.engine.moderated import ModeratedPopulation, Weighting
 from bbandits.model.cells import Cells
 from bbandits.model.design import Design
 from bbandits.model.history import History
@@ -26,8 +27,9 @@ _CELLS_AT_ONCE = 100_000
 class Runs:
     history: History
     assigned: Floats  # strata x arms x runs: the units of all batches
-    outcomes: Cells  # strata x arms x runs: the outcomes of all batches
+    outcomes: Cells  # strata x arms x runs: the outcomes of all batches; squares are within them
     status: Status
+    regret: Floats | None = None  # where it does not follow from the counts
 
 
 def simulate(
@@ -36,6 +38,12 @@ def simulate(
     """`arms` are kept batch by batch, and with `shares` so are their probabilities."""
     environment_rng, policy_rng = block.streams()
     environment = population(design, scenario, environment_rng)
+    assignment: Assignment = RandomAssignment(design, policy_rng)
+    if design.by_unit:
+        environment = assignment = ModeratedPopulation(
+            design, scenario, environment_rng, policy_rng
+        )
+    environment.put_off_spreads()
     strata, runs, kept = len(design.strata), block.runs, list(arms)
     shape = design.batches, strata, len(kept), runs
     names = ("count", "total") if scenario.binary else ("count", "total", "squares")
@@ -50,7 +58,7 @@ def simulate(
     smallest = np.inf  # of all cells, while their spreads are yet to be drawn
     assigned, by_stratum = np.zeros((strata, design.arms, runs)), False
 
-    steps = play(design, environment, RandomAssignment(design, policy_rng), runs)
+    steps = play(design, environment, assignment, runs)
     for batch, (allocation, counts, cells, status) in enumerate(steps):
         if batch == 0:
             parts = cells.parts()
@@ -84,29 +92,47 @@ def simulate(
         kept_sums=Cells(**sums).map(lambda part: part.sum(axis=0) if strata > 1 else part[0]),
         kept_units=units,
     )
-    if isinstance(environment, NormalPopulation) and "squares" not in record:
+    if not scenario.binary and "squares" not in record:
         is_even = is_plain and len(set(design.sizes)) == 1
         pooled = is_even and (smallest - 1) * design.batches >= _ENOUGH_DF
         history = _with_spreads(history, environment, kept, pooled)
     assigned = sums["count"] if is_plain else assigned
-    return Runs(history, assigned, Cells(sums["count"], sums["total"]), status)
+    outcomes = Cells(sums["count"], sums["total"], sums.get("squares"))
+    if not isinstance(environment, ModeratedPopulation):
+        return Runs(history, assigned, outcomes, status)
+    # An arm's own units are not like the others', so its mean is the weighted one.
+    weighted = Cells.stack([batch.once for batch in environment.weighting]).pooled()
+    outcomes = replace(outcomes, total=weighted.mean * outcomes.count)
+    history = _with_weights(history, environment.weighting, kept)
+    return Runs(history, assigned, outcomes, status, np.asarray(environment.regret))
+
+
+def _with_weights(history: History, batches: list[Weighting], arms: list[int]) -> History:
+    shares, once, twice = zip(*batches, strict=True)
+    return replace(
+        history,
+        probabilities=np.array(shares)[:, :, arms],
+        by_stratum=True,
+        weighted=Cells.stack(once)[:, :, arms],
+        weighted_twice=Cells.stack(twice)[:, :, arms],
+    )
 
 
 def _with_spreads(
-    history: History, environment: NormalPopulation, arms: list[int], pooled: bool
+    history: History, environment: Population, arms: list[int], pooled: bool
 ) -> History:
-    """The policy did not read them, and they are independent of the totals: so they come last.
+    """The policy did not read them, so they come last.
 
     They are drawn arm by arm, so that keeping more arms leaves those of the first ones as they are.
     """
     count = history.cells.count
     if pooled:
         df = history.sums.count - len(count)
-        squares = np.vstack([environment.squares(df[[arm]], [arm]) for arm in arms])
+        squares = np.vstack([environment.later_squares(df[[arm]], arm, None) for arm in arms])
         return replace(history, pooled_squares=squares)
     squares, step = np.empty(count.shape), max(1, _CELLS_AT_ONCE // count[0].size)
     for place, arm in enumerate(arms):
         for first in range(0, len(count), step):
             own = np.s_[first : first + step, :, place : place + 1]
-            squares[own] = environment.squares(np.maximum(count[own] - 1, 0), [arm])
+            squares[own] = environment.later_squares(np.maximum(count[own] - 1, 0), arm, own[0])
     return replace(history, cells=replace(history.cells, squares=squares))

@@ -12,6 +12,10 @@ from bbandits.arrays import Floats, Ints
 C = TypeVar("C", bound="Cells")
 _Map = Callable[[Floats], Floats]
 
+# A moderator counts as no further than this from its mean, in standard deviations, so that one
+# mistyped value cannot steer the slopes. A normal variable lies beyond it in 1 of 16,000 units.
+FARTHEST = 4.0
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -128,6 +132,41 @@ class ClusterCells(Cells):
             people_squared=cells.count * size**2,
             people_total=cells.total * size,
             people_squares=(cells.squares + cells.total * cells.mean) * size,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModeratedCells(Cells):
+    """With each arm's sums over the moderators z. These have one row for all the strata."""
+
+    z_total: Floats  # 1 x arms x moderators x runs
+    z_squares: Floats  # z z', with two axes of moderators
+    z_outcome: Floats  # z y
+
+    def rescaled(self, origin: Floats | float, unit: float = 1.0) -> "ModeratedCells":
+        z_outcome = unit * self.z_outcome + origin * self.z_total
+        return replace(super().rescaled(origin, unit), z_outcome=z_outcome)
+
+    @staticmethod
+    def of(cells: Cells, arm: Ints, z: Floats, outcome: Floats) -> "ModeratedCells":
+        """From the units of one run, or with a first axis of runs. An unknown outcome is NaN."""
+        known = ~np.isnan(outcome)
+        columns = [z.clip(-FARTHEST, FARTHEST), np.ones_like(outcome)[..., None]]
+        rows = np.concatenate([*columns, np.where(known, outcome, 0)[..., None]], axis=-1)
+        arms, size = range(cells.count.shape[1]), z.shape[-1]
+        if outcome.ndim == 1:
+            sums = np.array([(own := rows[known & (arm == k)]).T @ own for k in arms])[:, None]
+        else:
+            turned = rows.swapaxes(1, 2)
+            sums = np.array([(turned * (known & (arm == k))[:, None]) @ rows for k in arms])
+        sums = np.moveaxis(sums, 1, -1)[None, :, :size]
+        return ModeratedCells(
+            cells.count,
+            cells.total,
+            cells.squares,
+            z_total=sums[:, :, :, size],
+            z_squares=sums[:, :, :, :size],
+            z_outcome=sums[:, :, :, size + 1],
         )
 
 

@@ -37,6 +37,11 @@ class Design:
     def __post_init__(self) -> None:
         if self.batches * len(self.strata) * self.arms > MOST_CELLS:
             raise InputError(f"batches times strata times arms must be at most {MOST_CELLS:,}")
+        if self.has_rule and self.by_unit:
+            raise InputError(
+                "a stopping rule cannot be combined with moderators: the arms get different kinds "
+                "of people, so the rule would not compare like with like"
+            )
         active = self.arms
         for phase in self.phases:
             active = len(phase.active or range(active))
@@ -69,6 +74,11 @@ class Design:
     def has_rule(self) -> bool:
         """In any phase."""
         return any(phase.rule is not None for phase in self.phases)
+
+    @property
+    def by_unit(self) -> bool:
+        """Whether each unit has probabilities of its own, in any phase."""
+        return any(phase.policy and phase.policy.by_unit for phase in self.phases)
 
     @property
     def needs_spread(self) -> bool:

@@ -49,6 +49,8 @@ class Policy:
     bayesian: ClassVar[bool] = False
     learns: ClassVar[bool] = True  # whether the outcomes have any say
     needs_range: ClassVar[bool] = False  # whether `update` reads `cells.low` and `cells.high`
+    # Whether it takes factors, covariates and moderators. It then learns of a fixed control too.
+    reads_units: ClassVar[bool] = False
 
     control: Annotated[float, CONTROL] = 0.0
     binary: bool = False  # whether the outcomes are taken to be 0 or 1
@@ -70,6 +72,11 @@ class Policy:
         return False
 
     @property
+    def by_unit(self) -> bool:
+        """Whether each unit does, from its moderators."""
+        return False
+
+    @property
     def sets_sizes(self) -> bool:
         return False
 
@@ -85,6 +92,10 @@ class Policy:
     def update(self, state: Any, cells: Cells) -> None:
         """Add one batch's outcomes to the state."""
         state.add(cells)
+
+    def believed(self, state: Any) -> Any:
+        """The state that `probabilities` reads, once the arms have borrowed from each other."""
+        return state
 
     def partly_pooled(self, state: Any, strata: int) -> Any:
         """A targeted policy's state, once each stratum has borrowed from the others."""
@@ -112,6 +123,14 @@ class Policy:
 
     def mirrored(self) -> "Policy":
         """The policy for the reversed outcome, which is what it sees where lower is better."""
+        return self
+
+    def with_factors(self, levels: Ints) -> "Policy":
+        """The policy for arms with these levels: arms x factors, and -1 outside the factorial."""
+        return self
+
+    def with_moderators(self) -> "Policy":
+        """The policy for cells that have the moderators' cross-products."""
         return self
 
     def fitted_to(self, sizes: tuple[int, ...]) -> "Policy":

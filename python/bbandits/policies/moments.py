@@ -68,7 +68,7 @@ class Moments:
             noise = np.where(noise > rounding, noise, np.where(between > rounding, between, 1.0))
         return noise
 
-    def take(self: M, arms: Ints, runs: Ints) -> M:
+    def take(self: M, arms: Ints | slice, runs: Ints | slice) -> M:
         """Some runs, and in each of them its own choice of arms."""
         parts = {name: x[..., arms, runs] for name, x in vars(self).items() if x is not None}
         return type(self)(**parts)

@@ -46,15 +46,24 @@ def with_half_the_effects(study: Study, hypothesis: Hypothesis) -> Study:
 def with_difference(study: Study, hypothesis: Hypothesis, beyond_null: float) -> Study:
     """The tested contrast, averaged over the strata, is this far from its null."""
     origin, slope = _path(study, hypothesis)
-    return study.with_means((origin + beyond_null * slope).clip(*study.scenario.possible_means))
+    means = origin + beyond_null * slope
+    return study.with_means(means.clip(*study.scenario.reachable(means)))
 
 
 def largest_difference(study: Study, hypothesis: Hypothesis, sign: float) -> float:
     """How far from the null the contrast can go on this side before a mean becomes impossible."""
     origin, slope = _path(study, hypothesis)
-    low, high = study.scenario.possible_means
+    low, high = study.scenario.reachable(origin)
     room = high - origin if sign > 0 else origin - low
     return float((room[slope > 0] / slope[slope > 0]).min())
+
+
+def full_difference(study: Study, hypothesis: Hypothesis) -> float:
+    """How far the tested contrast is from its null, in means under full take-up."""
+    if study.scenario.takeup is None:
+        return hypothesis.truth(study) - hypothesis.test_value
+    gap = study.scenario.takeup.full(np.array(study.scenario.means) - _path(study, hypothesis)[0])
+    return float(hypothesis.contrast.of(np.array(study.design.strata) @ gap)[0])
 
 
 def _path(study: Study, hypothesis: Hypothesis) -> tuple[Floats, Floats]:

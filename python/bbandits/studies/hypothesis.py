@@ -64,8 +64,12 @@ class Hypothesis:
         return Contrasts.pairs([self.pair])
 
     def procedure_in(self, study: Study) -> Procedure:
-        """With the allowance for the looks of the study's stopping rule."""
-        return replace(self.procedure, looks=looks_after(study.design.rule))
+        """With the allowance for the looks of the study's stopping rule.
+
+        Only AIPW compares like with like where each unit has probabilities of its own.
+        """
+        method = "aipw" if study.design.by_unit else self.procedure.method
+        return replace(self.procedure, method=method, looks=looks_after(study.design.rule))
 
     def truth(self, study: Study) -> float:
         """A difference from the null that is mere rounding counts as none."""

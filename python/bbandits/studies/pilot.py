@@ -11,8 +11,13 @@ from bbandits.inference.estimate import critical_value
 from bbandits.io.levels import only_used, read_arms
 from bbandits.io.outcomes import Coding, read_outcome
 from bbandits.io.people import People
+from bbandits.io.variables import read_variables
 from bbandits.model.distributions import Bernoulli, Distribution, Resampled
+from bbandits.model.scenario import LARGEST_R2
+from bbandits.policies.linear.encoding import Encoding
 from bbandits.studies.hypothesis import Hypothesis
+
+_COLLINEAR = 1e-7  # a singular value of the standardized covariates below this share of the largest
 
 
 @dataclass(frozen=True)
@@ -20,8 +25,9 @@ class Pilot:
     means: tuple[float, ...]
     distribution: Distribution
     notes: tuple[str, ...]
-    outcomes: Sequence[Floats]  # of each of the pilot's own arms
+    outcomes: Sequence[Floats]  # of each of the pilot's own arms, adjusted for any covariates
     gives_means: bool  # or else only the outcomes' shape
+    r2: float = 0.0  # of its covariates
 
     def plausible_effects(self, hypothesis: Hypothesis, beyond_null: float) -> Floats:
         """The effects that stand for the ends of a confidence interval for the power.
@@ -55,6 +61,7 @@ def read_pilot(
     means: Sequence[float] | None,
     coding: Coding,
     minimize: bool,
+    covariates: Sequence[str] = (),
 ) -> Pilot:
     """`columns` are the outcome, and the arm if there is one. Arms are in sorted order.
 
@@ -65,7 +72,7 @@ def read_pilot(
     known, position, names = _groups(people, columns, ~np.isnan(values))
     values, counts = values[known], np.bincount(position)
     if counts.min() < 2:
-        whose = f" for arm {names[counts.argmin()]}" if columns[1:] else ""
+        whose = f" for arm {names[int(counts.argmin())]}" if columns[1:] else ""
         raise InputError(f"pilot() has only one outcome{whose}", Code.TOO_FEW_OBSERVATIONS)
     if means is None and len(names) == 1:
         raise InputError("pilot() holds one arm only: give the means of the arms as well")
@@ -80,12 +87,53 @@ def read_pilot(
     if binary:
         values = (values == high).astype(float)
         note += "" if (low, high) == (0, 1) else f"; {low:g} counts as 0 and {high:g} as 1"
-    pools = np.split(values[np.argsort(position, kind="stable")], counts.cumsum()[:-1])
+    order = np.argsort(position, kind="stable")
+    pools = np.split(values[order], counts.cumsum()[:-1])
     gives_means = means is None
     means = tuple(means or (float(pool.mean()) for pool in pools))
-    deviations = tuple(pool - pool.mean() for pool in pools) * (len(means) // len(pools))
-    distribution = Bernoulli() if binary else Resampled(deviations)
-    return Pilot(means, distribution, (note + ".", *people.notes, *notes), pools, gives_means)
+    deviations, copies = [pool - pool.mean() for pool in pools], len(means) // len(pools)
+    explained, r2, notes = None, 0.0, (note + ".", *people.notes, *notes)
+    if covariates:
+        x = _covariates(people, covariates, outcome, np.flatnonzero(known)[order])
+        pools, r2 = _adjusted(deviations, x, outcome)
+        explained = tuple(raw - left for raw, left in zip(deviations, pools, strict=True)) * copies
+        notes += (f"The covariates explain {r2:.1%} of its variance, allowing for their number.",)
+    distribution = Bernoulli() if binary else Resampled(tuple(deviations) * copies, explained)
+    return Pilot(means, distribution, notes, pools, gives_means, r2)
+
+
+def _covariates(people: People, names: Sequence[str], outcome: str, rows: Ints) -> Floats:
+    variables = read_variables(people.cached, names)
+    if outcome in variables:
+        raise InputError(f"covariates() must not hold {outcome}, which is the outcome")
+    variables = {name: values[rows] for name, values in variables.items()}
+    return Encoding.of(variables, "covariates").matrix(variables)
+
+
+def _adjusted(deviations: Sequence[Floats], x: Floats, outcome: str) -> tuple[list[Floats], float]:
+    """Each arm's residuals from one regression within the arms, and the adjusted R^2.
+
+    A regression fits its own sample too well. With n units in K arms and p covariates, the
+    residuals are widened by sqrt((n - K)/(n - K - p)), so that their variance is unbiased.
+    """
+    y, ends = np.concatenate(deviations), np.cumsum([len(each) for each in deviations])[:-1]
+    x = np.vstack([own - own.mean(axis=0) for own in np.split(x, ends)])
+    slopes, _, p, _ = np.linalg.lstsq(x, y, rcond=_COLLINEAR)
+    df = len(y) - len(deviations)
+    if df < 2 * p:
+        raise InputError(
+            f"pilot() has {len(y):,} outcomes, too few for the {p} columns of covariates(): leave "
+            "some out, or state r2()",
+            Code.TOO_FEW_OBSERVATIONS,
+        )
+    residuals = (y - x @ slopes) * np.sqrt(df / (df - p))
+    r2 = max(1 - residuals @ residuals / (y @ y), 0.0) if y.any() else 0.0
+    if r2 > LARGEST_R2:
+        raise InputError(
+            f"covariates() explain all of {outcome}: were they measured before assignment?",
+            Code.BAD_DATA,
+        )
+    return np.split(residuals, ends), float(r2)
 
 
 def _groups(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import partial
 from typing import NamedTuple
@@ -22,6 +22,7 @@ from bbandits.inference.terms import Terms
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.history import History
 from bbandits.model.stopping import Reason
+from bbandits.policies.linear import Linear
 from bbandits.policies.shares import greedy_shares
 from bbandits.studies.hypothesis import Hypothesis
 from bbandits.studies.study import Study, blocks_for, by_slices
@@ -156,14 +157,21 @@ def _by_randomization(
 def _choices(study: Study, runs: Runs) -> dict[str, Floats]:
     """How good the arm is that each run would choose. Arms that tie share the choice.
 
-    That is the arm declared superior, or else the one with the best observed mean among those that
-    were not dropped. A targeted design chooses an arm for each stratum.
+    That is the arm declared superior, or else the one with the best mean among those that were not
+    dropped. A targeted design chooses an arm for each stratum. The mean is the observed one, or the
+    model's where the policy shares across factors.
     """
     design, status = study.design, runs.status
     gaps, shares, outcomes = study.scenario.gaps(design), np.array(design.strata), runs.outcomes
     if not design.policy.by_stratum:
         gaps, shares, outcomes = (shares @ gaps)[None], np.ones(1), outcomes.pooled()[None]
-    means = ratio(outcomes.total, outcomes.count) * (-1 if design.minimize else 1)
+    means = ratio(outcomes.total, outcomes.count)
+    if isinstance(design.policy, Linear) and design.policy.levels:
+        cells = outcomes[0]
+        if study.scenario.binary:
+            cells = replace(cells, squares=cells.total * (1 - cells.mean))
+        means = design.policy.means(cells)[0][None]
+    means = means * (-1 if design.minimize else 1)
     means = np.where(np.isnan(means) | status.dropped, -np.inf, means)
     won = np.flatnonzero(status.reason == Reason.SUPERIORITY)
     means[:, status.arm[won], won] = np.inf

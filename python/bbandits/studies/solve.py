@@ -107,10 +107,9 @@ class Solver:
         rng = np.random.default_rng(evaluator.seed)
         outcomes = population(design, replace(scenario, clusters=None), rng)
         contrast = evaluator.hypothesis.contrast
-        variance = sum(
-            weight**2 * outcomes.people(k, study.means[k], 2000).var()
-            for k, weight in zip(contrast.arms[:, 0].tolist(), contrast.weights[:, 0], strict=True)
-        )
+        drawn = (outcomes.people(k, study.means, 2000) for k in contrast.arms[:, 0].tolist())
+        variances = [np.var(people.outcome - people.explained) for people in drawn]
+        variance = sum(contrast.weights[:, 0] ** 2 * variances) * (1 - scenario.r2)
         if scenario.clusters:
             size, correlation = scenario.clusters
             variance *= correlation + (1 - correlation) / size

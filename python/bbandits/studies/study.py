@@ -12,6 +12,7 @@ from bbandits.errors import InputError
 from bbandits.model.design import Design
 from bbandits.model.history import History
 from bbandits.model.scenario import Scenario
+from bbandits.policies.base import Policy
 
 MOST_DRAWS = 200_000_000_000  # of cells, or of units where cells cannot be drawn whole: hours
 # More would be no faster: their arrays go back to the system after each slice.
@@ -42,7 +43,7 @@ class Study:
         design, scenario = self.design, self.scenario
         if scenario.has_cell_form(design):
             return design.batches * len(design.strata) * design.arms
-        return sum(design.sizes) * scenario.people_per_unit
+        return sum(design.sizes) * scenario.people_per_unit * (1 + len(scenario.slopes))
 
     def width(self, runs: int, repeats: int = 1) -> int:
         """The draws in one batch of so many runs."""
@@ -52,6 +53,9 @@ class Study:
         """Unequal batches keep their proportions."""
         sizes = np.maximum(np.array(self.design.sizes) * (size / self.size), 1).round()
         return replace(self, design=self.design.with_sizes(tuple(sizes.astype(int).tolist())))
+
+    def with_policy(self, policy: Policy) -> "Study":
+        return replace(self, design=self.design.with_policy(self.scenario.fitting(policy)))
 
     def with_means(self, means: Floats) -> "Study":
         return replace(self, scenario=self.scenario.with_means(means))
@@ -66,6 +70,8 @@ class Study:
 
     def regret(self, runs: Runs) -> Floats:
         """The expected outcome lost against giving every person the best arm."""
+        if runs.regret is not None:
+            return runs.regret
         gaps = self.scenario.gaps(self.design) * self.scenario.people_per_unit
         return np.einsum("sk,skr->r", gaps, runs.assigned)
 
@@ -81,6 +87,9 @@ def blocks_for(
     def largest(study: Study) -> int:
         design, strata = study.design, len(study.design.strata)
         held = design.arms * (design.batches // 2 + 1 + min(study.scenario.delay, design.batches))
+        if design.by_unit:  # its cross-products, and its weighted cells
+            waiting = 3 + min(study.scenario.delay, design.batches)
+            held = 6 * held + design.arms * waiting * (1 + len(study.scenario.slopes)) ** 2
         by_memory = min(16_000_000 // held, 100_000 // design.arms) // strata
         # A step costs about as much for one run as for some hundreds, so those stay together.
         together = _NARROWEST // study.width(1, repeats)

@@ -7,7 +7,8 @@ from bbandits.analysis.columns import groups_of
 from bbandits.analysis.methods.base import STATE_THE_DESIGN
 from bbandits.analysis.probabilities import logged_probabilities
 from bbandits.analysis.rows import read_units
-from bbandits.analysis.stated import read_stated
+from bbandits.analysis.stated import as_adjusted, factor_levels, read_stated
+from bbandits.arrays import Floats
 from bbandits.commands.analyze.options import AnalyzeOptions
 from bbandits.commands.analyze.reference import reference_arm
 from bbandits.commands.design_options import kind_of
@@ -29,6 +30,7 @@ from bbandits.model.sample import Sample, Strata
 from bbandits.model.scale import Scale
 from bbandits.model.stopping import StoppingRule
 from bbandits.model.units import Units
+from bbandits.policies.base import Policy
 
 
 def read_experiment(options: AnalyzeOptions) -> Experiment:
@@ -156,8 +158,20 @@ def _stated(units: Units, strata: Strata | None, options: AnalyzeOptions) -> Exp
     assigned = experiment.design_sample.assigned
     sizes = tuple(assigned.sum(axis=(1, 2)).astype(int).tolist())
     shares = tuple((assigned.sum(axis=(0, 2)) / sum(sizes)).tolist())
-    design = options.design(len(units.arms), sizes, policy, shares).with_rule(rule)
-    return read_stated(experiment, design, options.delay, scale)
+    if policy.reads_units and options.factors:
+        policy = policy.with_factors(factor_levels(units, options.factors))
+
+    def read(policy: Policy, values: Floats) -> Experiment:
+        design = options.design(len(units.arms), sizes, policy, shares).with_rule(rule)
+        return read_stated(experiment, design, options.delay, scale, values)
+
+    values = units.outcome.values
+    # The covariates may be those of the analysis alone. The counts show if the policy had them.
+    if policy.reads_units and options.covariates and units.weight is None:
+        adjusted = as_adjusted(units, values, options.covariates)
+        if not (stated := read(replace(policy, binary=False), adjusted)).mismatch:
+            return stated
+    return read(policy, values)
 
 
 def _rule(sample: Sample, options: AnalyzeOptions) -> StoppingRule | None:

@@ -42,6 +42,7 @@ INPUT_LABELS = {
     "drift": "Drift of every mean",
     "delay": "Batches before an outcome is known",
     "attrition": "Share of outcomes never observed",
+    "r2": "Share of the variance that covariates explain",
     "eps": "Exploring share",
     "clipping": "Floor on every arm's share",
     "decay": "Decay of epsilon or floor",

@@ -13,7 +13,7 @@ from bbandits.inference.factors import Factorial
 from bbandits.inference.procedures import Procedure
 from bbandits.io.people import read_people
 from bbandits.io.source import as_table
-from bbandits.model.distributions import Distribution
+from bbandits.model.distributions import Bernoulli, Distribution, Resampled
 from bbandits.policies.means import Uniform
 from bbandits.studies.calibration import NEVER
 from bbandits.studies.hypothesis import Family, Hypothesis
@@ -37,7 +37,9 @@ def outcomes_of(options: PowerOptions) -> Assumed:
         table = as_table(options.data, options.sheet, options.pilot)
         people = read_people(table, options.pilot, options.id)
         stated = means[0] if means else None
-        pilot = read_pilot(people, options.pilot, stated, options.coding, options.minimize)
+        pilot = read_pilot(
+            people, options.pilot, stated, options.coding, options.minimize, options.covariates
+        )
         return Assumed(means or (pilot.means,), pilot.distribution, pilot)
     if means is None:
         raise InputError("means must be given, one for each arm, unless pilot() supplies them")
@@ -56,7 +58,19 @@ def study_of(row: PowerOptions, assumed: Assumed) -> Study:
         row = replace(row, superiority=NEVER)
     if row.stationary and row.drift:
         raise InputError("stationary assumes that outcomes do not drift: leave out drift()")
-    return _without_idle_delay(Study(*row.experiment(assumed.means, assumed.distribution)))
+    distribution = assumed.distribution
+    # Neither a rate that is moved to another mean, nor a cluster, can be a pilot's own rows.
+    if assumed.pilot and row.covariates and (row.clusters or isinstance(distribution, Bernoulli)):
+        row = replace(row, r2=assumed.pilot.r2)
+        if isinstance(distribution, Resampled):
+            distribution = replace(distribution, explained=None)
+    study = Study(*row.experiment(assumed.means, distribution))
+    if row.test == "randomization" and study.design.by_unit:
+        raise InputError(
+            "method(randomization) needs probabilities that all units share, and policy(linear) "
+            "gives each its own under slopes(): leave out method() to get AIPW"
+        )
+    return _without_idle_delay(study)
 
 
 def studies_from(options: PowerOptions, assumed: Assumed) -> list[Study]:
@@ -67,8 +81,7 @@ def studies_from(options: PowerOptions, assumed: Assumed) -> list[Study]:
 
 def equal_split(study: Study) -> Study:
     """It keeps the stopping rule, so that the two differ in the policy alone."""
-    design = study.design.with_policy(Uniform(binary=study.design.policy.binary))
-    return _without_idle_delay(Study(design, study.scenario))
+    return _without_idle_delay(study.with_policy(Uniform()))
 
 
 def _waits_for_outcomes(study: Study) -> bool:
@@ -84,7 +97,7 @@ def _without_idle_delay(study: Study) -> Study:
 def hypothesis_of(options: PowerOptions, study: Study) -> Hypothesis:
     randomization = options.test == "randomization"
     hypothesis = Hypothesis(
-        options.arm,
+        options.arm if "arm" in options.stated else _most_promising(options, study),
         options.reference_arm,
         options.test_value,
         options.level,
@@ -97,6 +110,16 @@ def hypothesis_of(options: PowerOptions, study: Study) -> Hypothesis:
     if options.factors is None:
         return hypothesis
     return replace(hypothesis, main_effects=_main_effects(options, options.factors, study))
+
+
+def _most_promising(options: PowerOptions, study: Study) -> int:
+    """The arm that gains most on the reference, or loses most where none gains. Ties go first."""
+    means, reference = study.means, min(options.reference_arm, study.design.arms - 1)
+    gains = (means - means[reference] - options.test_value) * (-1 if options.minimize else 1)
+    gains[reference] = np.nan
+    rounding = 1e-14 * np.abs(means).max()
+    sizes = gains if np.nanmax(gains) > rounding else -gains
+    return int((sizes >= np.nanmax(sizes) - rounding).argmax())
 
 
 def _main_effects(options: PowerOptions, levels: tuple[int, ...], study: Study) -> Family:
@@ -128,6 +151,7 @@ def setting(study: Study, name: str) -> float:
         "drift": scenario.drift,
         "delay": scenario.delay if _waits_for_outcomes(study) else None,
         "attrition": scenario.attrition,
+        "r2": scenario.r2,
         "superiority": rule and rule.superiority,
         "inferiority": rule and rule.inferiority,
         **design.policy.settings(),

@@ -12,6 +12,7 @@ _PAGE, _WIDEST_NAME, _COLUMN = 88, 33, 10
 _HEADINGS = {
     "batch": "Batches",
     "size": "Size",
+    "r2": "R-squared",
     "eps": "Epsilon",
     "clipping": "Floor",
     "exploration_phase": "Initial batches",

@@ -10,7 +10,7 @@ import numpy as np
 from bbandits.commands.design_options import kind_of
 from bbandits.commands.outcome_options import OutcomeOptions
 from bbandits.commands.power.grid import Assumed, equal_split, study_of
-from bbandits.commands.power.options import MOST_DESIGNS, PowerOptions
+from bbandits.commands.power.options import MOST_DESIGNS, OF_THE_WORLD, PowerOptions
 from bbandits.commands.power.rows import Comparison, Row
 from bbandits.commands.scenario_options import HypothesisOptions, ScenarioOptions
 from bbandits.commands.stopping_options import NO_BOUNDARY
@@ -107,10 +107,10 @@ def _ladders(options: PowerOptions, policy: Any, arms: int) -> dict[str, Ladder]
         ladders["control"] = Ladder(_CONTROLS, (0.0, 0.25, 0.4))
     elif not kind.learns:
         ladders["control"] = Ladder(_CONTROLS_OF_TWO, [0.0])
-    if batches > 1:
+    if batches > 1 and not (options.learn_from or (options.slopes and kind.reads_units)):
         ladders["efficacy"] = Ladder([NO_BOUNDARY, *BOUNDARIES], list(BOUNDARIES)[:1])
     for name, values in options.lists.items():
-        if name in ("drift", "delay", "attrition") and len(values) > 1:
+        if name in OF_THE_WORLD and len(values) > 1:
             raise InputError(f"{name}() takes one value with optimize(): a design cannot choose it")
         if name != "policy":
             ladders[name] = Ladder(values, values)
@@ -121,10 +121,10 @@ def _ladders(options: PowerOptions, policy: Any, arms: int) -> dict[str, Ladder]
 def _plain_designs(study: Study) -> list[Study]:
     """Without any stopping rule. Many arms leave no room for Thompson sampling's default floor."""
     design = study.design.with_rule(None)
-    thompson = Thompson(binary=design.policy.binary)
+    thompson = Thompson()
     if thompson.clipping * design.arms >= 1:
         thompson = replace(thompson, clipping=0.0)
-    plain = Study(design.with_policy(thompson), study.scenario)
+    plain = Study(design, study.scenario).with_policy(thompson)
     return [equal_split(plain), plain]
 
 
@@ -147,15 +147,23 @@ def _design_options(row: PowerOptions, study: Study) -> dict[str, Any]:
         options |= {"batch": design.batches, "size": design.sizes[0]}
     if row.efficacy not in (None, NO_BOUNDARY):
         options["efficacy"] = row.efficacy
+    if policy.reads_units and row.factors:
+        options["factors"] = row.factors
+    if row.takeup and "reference_arm" in row.stated:
+        options["reference_arm"] = row.reference_arm
     settled = {*_OF_THE_TEST, "greedy", "epsilon", "thompson", "sae", "efficacy", "distribution"}
     for name in declared_in(ScenarioOptions):
         if name in row.stated - settled - options.keys():
             options[name] = getattr(row, name)
     if row.pilot:
-        reading = [name for name in declared_in(OutcomeOptions) if name in row.stated]
-        return options | {name: getattr(row, name) for name in ("pilot", *reading)}
+        of_pilot = ("pilot", "covariates", *declared_in(OutcomeOptions))
+        return options | {name: getattr(row, name) for name in of_pilot if name in row.stated}
     # Means between 0 and 1 could be rates, so a normal outcome is stated for any policy.
-    if not (policy.bayesian and row.distribution_name == "bernoulli"):
+    if (
+        row.slopes
+        or row.learn_from
+        or not (policy.bayesian and row.distribution_name == "bernoulli")
+    ):
         options["distribution"] = row.distribution_name
     return options
 
@@ -165,7 +173,7 @@ def typed(options: Mapping[str, Any]) -> str:
 
     def word(value: Any) -> str:
         if isinstance(value, tuple):
-            return " ".join(map(word, value))
+            return (" \\ " if isinstance(value[0], tuple) else " ").join(map(word, value))
         if isinstance(value, int | float | np.number):
             return f"{value:.12g}"
         if isinstance(value, str):

@@ -16,14 +16,16 @@ from bbandits.inference.multiplicity import METHODS
 from bbandits.io.source import SHEET
 from bbandits.model.distributions import Distribution
 from bbandits.options import Declared, Option, Values, When, declared_in, given
-from bbandits.parsing import Many, choice, number, text, whole
+from bbandits.parsing import Many, choice, number, text
 from bbandits.policies import registry
 from bbandits.policies.base import UsersPolicy
 
 MOST_DESIGNS = 1000
+OF_THE_WORLD = ("drift", "delay", "attrition", "r2")  # they take lists, but no design chooses them
 # Softmax and UCB need a setting in the outcome's own unit, which only the user can give.
 _SEARCHED = ("uniform", "thompson", "exploration", "greedy")
 _NO_SEARCH = When("no optimize()", lambda options: not options.optimize)
+_NO_REPLAY = When("method(bols) or method(aipw)", lambda options: options.test != "randomization")
 
 POWER = Option(
     "Solve for the batch size that has this power; with mde or optimize(), it is 0.8 by default.",
@@ -45,7 +47,7 @@ CALIBRATE = Option(
 OPTIMIZE = Option(
     "Search for the design that reaches the power with the fewest units, or the least regret.",
     choice("units", "regret"),
-    When("method(bols) or method(aipw)", lambda options: options.test != "randomization"),
+    _NO_REPLAY,
 )
 METHOD = Option(
     "The test whose power is found: bols, aipw or randomization.",
@@ -56,18 +58,17 @@ STATIONARY = Option(
     only=When("method(randomization)", lambda options: options.test == "randomization"),
 )
 MCOMPARE = Option("The adjustment for multiple tests: holm, bonferroni or none.", choice(*METHODS))
-FACTORS = Option(
-    "The arms combine factors with so many levels each, the last changing fastest. One more arm, "
-    "the first, may be a control.",
-    Many(whole(2, common.MOST_ARMS), 1, 9),
-    OPTIMIZE.only,
-)
 PILOT = Option(
     "An outcome to draw from, and the column of the arms if the pilot had several.",
     Many(text, 1, 2, str.split),
 )
+COVARIATES = Option(
+    "The pilot's covariates, which are drawn with the outcome and adjusted for.",
+    Many(text, split=lambda typed: [typed]),
+)
 GRAPH = Option("Plot the power, and any boundaries, stopping batches and searched designs.")
 _WITH_PILOT = When("pilot()", given("pilot").holds)
+_NO_R2 = When("neither r2() nor slopes()", lambda options: not options.stated & {"r2", "slopes"})
 _NO_PILOT = When("no pilot()", lambda options: not options.pilot)
 _BOLS = When("method(bols)", lambda options: options.test == "bols")
 
@@ -80,12 +81,12 @@ class PowerOptions(OutcomeOptions, ScenarioOptions):
 
     means: Annotated[Means | None, MEANS] = None
     pilot: Annotated[tuple[str, ...] | None, PILOT] = None
+    covariates: Annotated[tuple[str, ...], COVARIATES.when(_WITH_PILOT & _NO_R2)] = ()
     data: Annotated[common.Data, common.DATA.when(_WITH_PILOT)] = None
     sheet: Annotated[str | None, SHEET.when(_WITH_PILOT)] = None
     method: Annotated[str, METHOD] = "bols"
     stationary: Annotated[bool, STATIONARY] = False
     mcompare: Annotated[str, MCOMPARE] = "holm"
-    factors: Annotated[tuple[int, ...] | None, FACTORS] = None
     power: Annotated[float | None, POWER] = None
     mde: Annotated[bool, MDE] = False
     target: Annotated[str, TARGET] = "arm"
@@ -101,6 +102,7 @@ class PowerOptions(OutcomeOptions, ScenarioOptions):
     def declared(cls) -> dict[str, Declared]:
         declared = only_with(super().declared(), ["distribution"], _NO_PILOT)
         declared = only_with(declared, declared_in(OutcomeOptions), _WITH_PILOT)
+        declared = only_with(declared, ["factors"], _NO_REPLAY)
         return {
             name: each._replace(option=each.option.listed()) if each.option.sweeps else each
             for name, each in only_with(declared, ["variance"], _BOLS).items()
@@ -139,7 +141,8 @@ class PowerOptions(OutcomeOptions, ScenarioOptions):
         if self._named_policies or not self.optimize:
             return self._named_policies or (DEFAULT_POLICY,)
         stated = self.stated & self.settings.keys()
-        for names in (_SEARCHED, registry.policies()):
+        has_model = self.stated & {"r2", "covariates", "slopes", "factors"}
+        for names in ((*_SEARCHED, "linear") if has_model else _SEARCHED, registry.policies()):
             if fitting := tuple(x for x in names if stated <= declared_in(kind_of(x)).keys()):
                 return fitting
         return _SEARCHED
@@ -149,9 +152,7 @@ class PowerOptions(OutcomeOptions, ScenarioOptions):
         if self.pilot:
             return "pilot"
         if self.distribution is None and self.optimize and not self._named_policies:
-            could_be_rates = all(0 < mean < 1 for row in self.means or () for mean in row)
-            is_rate = could_be_rates and "standard_deviations" not in self.stated
-            return "bernoulli" if is_rate else "normal"
+            return "bernoulli" if self.could_be_rates and not self.slopes else "normal"
         return super().distribution_name
 
     def with_values(self, values: Mapping[str, Any]) -> "PowerOptions":
@@ -182,4 +183,4 @@ class PowerOptions(OutcomeOptions, ScenarioOptions):
 def swept() -> list[str]:
     """The numeric options that take lists, in the order of the table's columns."""
     settings = [name for name, each in registry.settings().items() if each.option.sweeps]
-    return ["batch", "size", "drift", "delay", "attrition", "superiority", "inferiority", *settings]
+    return ["batch", "size", *OF_THE_WORLD, "superiority", "inferiority", *settings]

@@ -42,7 +42,10 @@ def title(power: PowerTable) -> str:
 
 
 def _means(power: PowerTable) -> str:
-    return " \\ ".join(" ".join(f"{x:.6g}" for x in row) for row in power.given.scenario.means)
+    means = power.given.scenario.full_means
+    if power.given.scenario.takeup:  # undoing the dilution may leave a rounding error for 0
+        means = np.where(np.abs(means) > 1e-12 * np.abs(means).max(), means, 0.0)
+    return " \\ ".join(" ".join(f"{x:.6g}" for x in row) for row in means)
 
 
 def assumptions(power: PowerTable) -> list[str]:
@@ -57,7 +60,15 @@ def assumptions(power: PowerTable) -> list[str]:
     shared = power.rules[0].options() if power.rules else {}
     if shared := {name: x for name, x in shared.items() if name not in power.settings}:
         lines.append(f"Stopping rule{' of row 1' if power.is_search else ''}: {typed(shared)}")
-    if any(row.study.design.policy.learns for row in power.rows):
+    if study.scenario.takeup:
+        lines.append("The means are those under full take-up; the test compares arms as assigned")
+    if any(row.study.scenario.has_covariates for row in power.rows):
+        lines.append("The test adjusts for the covariates")
+    if any(row.study.design.by_unit for row in power.rows) and power.hypothesis.method != "aipw":
+        lines.append("Under linear, each unit has probabilities of its own, and the test is AIPW")
+    if study.scenario.early:
+        lines.append("The policy learns from the early outcome, and the later one is tested")
+    elif any(row.study.design.policy.learns for row in power.rows):
         lines.append("Assumes that the policy learns from the outcome that is tested")
     return lines
 

@@ -55,6 +55,6 @@ def _noisy_pilot(options: PowerOptions, assumed: Assumed) -> Pilot | None:
     pilot = assumed.pilot
     if pilot is not None and options.mde:
         pilot = replace(pilot, gives_means=False)
-    if pilot is None or (isinstance(pilot.distribution, Bernoulli) and not pilot.gives_means):
-        return None
-    return pilot
+    if pilot is None or pilot.gives_means or pilot.r2:
+        return pilot
+    return None if isinstance(pilot.distribution, Bernoulli) else pilot

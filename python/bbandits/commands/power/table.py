@@ -10,19 +10,18 @@ import numpy as np
 from bbandits.arrays import Floats
 from bbandits.commands.power.columns import INPUT_LABELS, MEASURES, Measure
 from bbandits.commands.power.grid import setting
-from bbandits.commands.power.options import swept
+from bbandits.commands.power.options import OF_THE_WORLD, swept
 from bbandits.commands.power.rows import Comparison, Row
 from bbandits.commands.stopping_options import NO_BOUNDARY
 from bbandits.io.column import Column
 from bbandits.model.stopping import StoppingRule
 from bbandits.policies import registry
+from bbandits.studies.effects import full_difference
 from bbandits.studies.hypothesis import Hypothesis
 from bbandits.studies.study import Study
 
 _WHOLE = ("batch", "size", "delay", "exploration_phase")
-_IDLE = {"decay": 1} | dict.fromkeys(
-    ("drift", "delay", "attrition", "exploration_phase", "control", "mix"), 0
-)
+_IDLE = {"decay": 1} | dict.fromkeys((*OF_THE_WORLD, "exploration_phase", "control", "mix"), 0)
 # A table has these columns only where they were asked for.
 _OPTIONAL = {"fwer", "type1_superiority", "power_low", "power_high"}
 _OPTIONAL |= {"power_half", "units_half", "regret_half"}
@@ -49,8 +48,7 @@ class PowerTable:
         inputs = {name: np.array([setting(r.study, name) for r in self.rows]) for name in swept()}
         hypothesis, unknown = self.hypothesis, self.comparison.unknown
         if unknown == "mde":
-            truths = np.array([hypothesis.truth(row.study) for row in self.rows])
-            inputs["mde"] = truths - hypothesis.test_value
+            inputs["mde"] = np.array([full_difference(x.study, hypothesis) for x in self.rows])
         if unknown:
             inputs[unknown][[not row.reached for row in self.rows]] = np.nan
         return {

@@ -18,12 +18,14 @@ from bbandits.result import Result
 STUDY = given("monte_carlo")
 TESTING = When("monte_carlo or efficacy()", given("monte_carlo", "efficacy").holds)
 COMPARING = When(
-    "monte_carlo, efficacy() or futility()", given("monte_carlo", "efficacy", "futility").holds
+    "monte_carlo, efficacy(), futility() or takeup()",
+    given("monte_carlo", "efficacy", "futility", "takeup").holds,
 )
+SHARING = When("policy(linear)", lambda options: options.named_policy == "linear")
 ONE_RUN = When("a single run, without monte_carlo", lambda options: not options.monte_carlo)
 POSTERIORS = When(
     "a single run of 0/1 outcomes",
-    lambda options: not options.monte_carlo and options.distribution_name == "bernoulli",
+    lambda o: not o.monte_carlo and (o.distribution_name == "bernoulli" or o.learn_from),
 )
 PROBABILITIES = Option("Add each unit's probabilities to the data.", only=ONE_RUN)
 MONTE_CARLO = Option("Repeat the experiment, and test each replication.")
@@ -52,6 +54,7 @@ class SimOptions(ScenarioOptions):
     def declared(cls) -> dict[str, Declared]:
         declared = only_with(super().declared(), ["arm", "variance"], STUDY)
         declared = only_with(declared, ["test_value", "level"], TESTING)
+        declared = only_with(declared, ["factors"], SHARING)
         return only_with(declared, ["reference_arm"], COMPARING)
 
 
@@ -81,7 +84,7 @@ def sim(options: SimOptions) -> Result:
     from bbandits.studies.monte_carlo import run_study
     from bbandits.studies.study import Study
 
-    procedure = Procedure(variance=options.variance)
+    procedure = Procedure("aipw" if design.by_unit else "bols", options.variance)
     hypothesis = Hypothesis(
         options.arm, options.reference_arm, options.test_value, options.level, procedure
     )

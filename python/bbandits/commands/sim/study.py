@@ -27,8 +27,13 @@ class StudyResult(SimResult):
     nograph: bool
 
     @property
+    def method(self) -> str:
+        """AIPW takes the place of BOLS where each unit has probabilities of its own."""
+        return self.hypothesis.method
+
+    @property
     def tests(self) -> dict[str, Replicated]:
-        return {"ols": self.replications.ols, "bols": self.replications.bols}
+        return {"ols": self.replications.ols, self.method: self.replications.bols}
 
     @property
     def truth(self) -> float:
@@ -91,10 +96,12 @@ class StudyResult(SimResult):
             f"{len(self.replications.regret):,} replications, "
             f"{hypothesis.procedure.variance} variance",
             f"H0: {hypothesis.describe()} (the truth is {self.truth:.6g})",
-            table(("", "OLS", "MC error", "BOLS", "MC error"), rows),
+            table(("", "OLS", "MC error", self.method.upper(), "MC error"), rows),
             self._line("Mean regret", "regret", lambda x: number(x, 2)),
             *self._stopping(),
         ]
+        if self.scenario.has_covariates:
+            lines.append("Both tests adjust for the covariates.")
         if len(self.replications.regret) == 1:
             lines.append("A single replication has no Monte Carlo error.")
         if any(self.undefined.values()):
@@ -105,14 +112,14 @@ class StudyResult(SimResult):
         return "\n".join(lines)
 
     def columns(self) -> list[Column]:
-        draws = self.replications
+        draws, name, title = self.replications, self.method, self.method.upper()
         columns = [
             Column("beta_test_statistic", draws.ols.statistic, "OLS test statistic"),
-            Column("bols_test_statistic", draws.bols.statistic, "BOLS test statistic"),
+            Column(f"{name}_test_statistic", draws.bols.statistic, f"{title} test statistic"),
             Column("ols_estimate", draws.ols.estimate, "OLS estimate of the difference"),
-            Column("bols_estimate", draws.bols.estimate, "BOLS estimate of the difference"),
+            Column(f"{name}_estimate", draws.bols.estimate, f"{title} estimate of the difference"),
             Column("ols_p", draws.ols.p, "OLS p-value"),
-            Column("bols_p", draws.bols.p, "BOLS p-value"),
+            Column(f"{name}_p", draws.bols.p, f"{title} p-value"),
             Column("regret", draws.regret, "Expected reward lost against the best arm"),
         ]
         if (endings := draws.endings) is not None:
