@@ -20,6 +20,7 @@ from bbandits.parsing import text
 from bbandits.result import Result
 
 SAVING = Option("Save the table as .dta, .csv, .xlsx, .parquet or .tex.", text)
+SAVING_DATA = Option("Save a copy of the data with the variable that --generate names.", text)
 FIGURES = Option("Save the figures as .png, .svg or .pdf.", text)
 REPLACE = Option("Overwrite files that exist.")
 SCHEDULER = Option("The address of a Dask scheduler that runs the replications.", text)
@@ -68,6 +69,8 @@ def _subcommand(function: Callable[..., Result]) -> Callable[..., None]:
     if not {"graph", "nograph"} & set(options):
         del extras["figures"]
     extras = {name: option for name, option in extras.items() if name not in options}
+    if "generate" in options:
+        extras["saving_data"] = SAVING_DATA
     if "executor" in options:
         extras["scheduler"] = SCHEDULER
     declared = options | {name: Declared(option, str, None) for name, option in extras.items()}
@@ -124,6 +127,7 @@ def _run(
         check_targets((), figures, replace)
         if "graph" in options_of(function):  # it draws only on request
             arguments["graph"] = True
+    table = _table_to_extend(arguments, own.get("saving_data"), replace)
     with _executor(own.get("scheduler")) as executor:
         result = invoke(function, arguments | {"executor": executor})
     _print(result.report())
@@ -132,6 +136,25 @@ def _run(
             _print(f"Saved {path}")
     if saving:
         _print(result.save(saving, replace).report())
+    if table is not None:
+        from bbandits.io.write import save
+
+        _print(save(table.with_columns(result.generated()), own["saving_data"], replace).report())
+
+
+def _table_to_extend(arguments: dict[str, Any], target: str | None, replace: bool) -> Any:
+    """The user's file, which the command then reads in place of its path."""
+    if bool(target) != bool(arguments.get("generate")):
+        raise InputError("generate() and saving_data go together: name the variable and the file")
+    if not target:
+        return None
+    from bbandits.io.source import as_table
+    from bbandits.io.write import check_target
+
+    check_target(target, replace)
+    roles = [arguments[role] for role in ("reward", "arm", "batch") if role in arguments]
+    arguments["data"] = as_table(arguments["data"], arguments.pop("sheet", None), roles)
+    return arguments["data"]
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bbandits.arrays import Floats, Ints
-from bbandits.errors import InputError
+from bbandits.errors import Code, InputError
 from bbandits.figures.spec import Figure
 from bbandits.io.column import Column
 from bbandits.io.files import Saved
@@ -72,6 +72,20 @@ class Result(ABC):
     def generated(self) -> Sequence[Column]:
         """Variables that the user asked for, with a value for each row of their table."""
         return ()
+
+    def add_to(self, data: "pd.DataFrame") -> "pd.DataFrame":
+        """A copy of the data that the command read, with the variable that `generate` named."""
+        from bbandits.io.values import frame_values
+
+        if not (columns := self.generated()):
+            raise InputError("there is no new variable: name one with generate()")
+        for column in columns:
+            if column.name in data:
+                raise InputError(f"variable {column.name} already defined", Code.ALREADY_DEFINED)
+            if len(column.values) != len(data):
+                message = f"the command read {len(column.values):,} rows, not {len(data):,}"
+                raise InputError(message, Code.BAD_DATA)
+        return data.assign(**{column.name: frame_values(column) for column in columns})
 
     def to_frame(self) -> "pd.DataFrame":
         from bbandits.io.values import to_frame

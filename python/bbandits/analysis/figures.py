@@ -8,7 +8,7 @@ import numpy as np
 from bbandits.analysis.families import Family
 from bbandits.analysis.inquiry import Inquiry
 from bbandits.arrays import Floats
-from bbandits.figures.spec import Figure, Panel, ReferenceLine, Series, highlighted
+from bbandits.figures.spec import Figure, Panel, ReferenceLine, Series, highlighted, styles
 from bbandits.inference.inversion import Inference
 from bbandits.model.sample import Sample
 
@@ -61,20 +61,31 @@ def contrast_figure(inquiry: Inquiry, family: Family, methods: dict[str, Inferen
     note = f"{' and '.join(methods)}, with {inquiry.options.level:g}% intervals."
     if family.reference is not None:
         note += f" Reference: {legend_names(inquiry.sample)[family.reference]}."
-    panel = Panel(intervals(spans), reference_lines=[line])
+    panel = Panel(intervals(spans, contrast_colours(inquiry, family)), reference_lines=[line])
     figure = by_name(family.names, [panel], family.estimand, note)
     return replace(figure, xtitle=family.heading)
 
 
-def intervals(spans: dict[str, Span]) -> list[Series]:
-    """Side by side at each position. A single set needs no legend."""
+def arm_colours(inquiry: Inquiry) -> list[int | None]:
+    """Each arm's style, which is the same in every figure. Of many arms, most are grey."""
+    return styles(inquiry.standing)
+
+
+def contrast_colours(inquiry: Inquiry, family: Family) -> list[int | None]:
+    """A comparison with the reference takes its arm's colour, and any other is grey."""
+    if family.reference is None:
+        return [None] * len(family.names)
+    return [style for k, style in enumerate(arm_colours(inquiry)) if k != family.reference]
+
+
+def intervals(spans: dict[str, Span], colours: Sequence[int | None]) -> list[Series]:
+    """Side by side at each position, with a marker for each set. A single set needs no legend."""
     series = []
     for style, (label, (point, lower, upper)) in enumerate(spans.items()):
         x = np.arange(len(point)) + (style - (len(spans) - 1) / 2) * 0.7 / len(spans)
-        series.append(Series("interval", x, lower, upper, style=style))
-        series.append(
-            Series("scatter", x, point, label=label if len(spans) > 1 else "", style=style)
-        )
+        key = label if len(spans) > 1 else ""
+        series.append(Series("interval", x, lower, upper, style=style, colours=colours))
+        series.append(Series("scatter", x, point, label=key, style=style, colours=colours))
     return series
 
 

@@ -16,6 +16,8 @@ from bbandits.analysis.weighting import weighted_history
 from bbandits.arrays import Floats
 from bbandits.engine.blocks import seed_or_new
 from bbandits.errors import InputError
+from bbandits.figures.spec import standing
+from bbandits.inference.arm_table import ArmTable
 from bbandits.inference.procedures import Procedure
 from bbandits.inference.sequential import Looks
 from bbandits.inference.stopping import looks_after
@@ -81,6 +83,13 @@ class Inquiry:
         if (looks := looks_after(experiment.rule)) or not experiment.is_running:
             return looks
         return Looks(experiment.planned)
+
+    @cached_property
+    def standing(self) -> Floats:
+        """Of many arms, the figures name those with the most units or the best chances."""
+        sample, experiment = self.sample, self.experiment
+        table = ArmTable(sample.history, sample.scale, experiment.minimize, experiment.prior)
+        return standing(sample.by_arm.count, table.probability_best)
 
     @cached_property
     def seed(self) -> int:

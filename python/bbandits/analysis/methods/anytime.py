@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bbandits.analysis.comparison import Comparison
-from bbandits.analysis.figures import over_time
+from bbandits.analysis.figures import contrast_colours, over_time
 from bbandits.analysis.inquiry import Inquiry
 from bbandits.analysis.methods.base import Joint, Method
 from bbandits.errors import Code, InputError
@@ -57,14 +57,17 @@ class AnytimeValid(Method):
         looks, seen, labels = sample.history.looks(), np.flatnonzero(sample.sizes), family.labels
         tests = [self.comparison.anytime(batches) for batches in looks]
         spans = np.array([(x.estimate, x.lower, x.upper) for x in tests])
-        estimate, lower, upper = spans.swapaxes(0, 1)
+        estimate, low, high = spans.transpose(1, 2, 0)
         shown = np.sort(np.argsort(self.reported.p, kind="stable")[:MOST_PANELS])
         x = np.searchsorted(seen, looks - 1) * 1.0
+        style = contrast_colours(self.inquiry, family) * max(len(family.subgroups), 1)
         panels = [
             Panel(
                 [
-                    Series("band" if len(x) > 1 else "interval", x, lower[:, k], upper[:, k]),
-                    Series("line" if len(x) > 1 else "scatter", x, estimate[:, k]),
+                    Series(
+                        "band" if len(x) > 1 else "interval", x, low[k], high[k], style=style[k]
+                    ),
+                    Series("line" if len(x) > 1 else "scatter", x, estimate[k], style=style[k]),
                 ],
                 f"{family.heading} {labels[k]}" if labels[k].isdigit() else labels[k],
                 [ReferenceLine("y", self.options.test_value)],

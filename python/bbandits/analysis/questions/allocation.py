@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bbandits.analysis.figures import by_name, legend_names, lines, over_time
+from bbandits.analysis.figures import arm_colours, by_name, legend_names, lines, over_time
 from bbandits.analysis.questions.base import Question
 from bbandits.arrays import Floats
 from bbandits.figures.spec import Figure, Panel, Series, leaders
@@ -17,16 +17,17 @@ class Allocation(Question):
         sample = self.sample
         counts, units = sample.cells.count[sample.sizes > 0], sample.by_arm.count
         arms, by_batch = legend_names(sample), over_time(sample, "Share of the batch")
-        bars = Series("bar", np.arange(len(arms)), _shares(units))
+        scores, colours = self.inquiry.standing, arm_colours(self.inquiry)
+        bars = Series("bar", np.arange(len(arms)), _shares(units), colours=colours)
         return {
             "ShareArmSelected": by_name(sample.arms.names, [Panel([bars])], "Share of units"),
-            "ShareByBatch": replace(by_batch, panels=[lines(_shares(counts), arms, units)]),
+            "ShareByBatch": replace(by_batch, panels=[lines(_shares(counts), arms, scores)]),
             "StackedShareByBatch": replace(
-                by_batch, panels=[_stacked(_shares(counts), arms, units)], yrange=(0, 1)
+                by_batch, panels=[_stacked(_shares(counts), arms, scores)], yrange=(0, 1)
             ),
             "CumSharesByBatch": replace(
                 by_batch,
-                panels=[_stacked(_shares(counts.cumsum(axis=0)), arms, units)],
+                panels=[_stacked(_shares(counts.cumsum(axis=0)), arms, scores)],
                 ytitle="Share of all units so far",
                 yrange=(0, 1),
             ),
@@ -37,9 +38,9 @@ def _shares(counts: Floats) -> Floats:
     return counts / counts.sum(axis=-1, keepdims=True)
 
 
-def _stacked(shares: Floats, arms: Sequence[str], units: Floats) -> Panel:
+def _stacked(shares: Floats, arms: Sequence[str], scores: Floats) -> Panel:
     """In steps, a batch wide. Of many arms, all but the leaders make one grey area on top."""
-    named = leaders(units)
+    named = leaders(scores)
     x = (np.arange(len(shares))[:, None] + [-0.5, 0.5]).ravel()
     edges = np.pad(shares[:, named].cumsum(axis=1), ((0, 0), (1, 0))).repeat(2, axis=0)
     areas = [

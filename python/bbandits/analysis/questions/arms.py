@@ -7,7 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from bbandits.analysis.families import coded_names
-from bbandits.analysis.figures import by_name, intervals, legend_names, lines, over_time
+from bbandits.analysis.figures import (
+    arm_colours,
+    by_name,
+    intervals,
+    legend_names,
+    lines,
+    over_time,
+)
 from bbandits.analysis.questions.base import Question
 from bbandits.analysis.tables import INTERVAL, by_arm, named_table
 from bbandits.analysis.weighting import effective_history
@@ -89,11 +96,11 @@ class ArmMeans(Question):
 
     def figures(self) -> dict[str, Figure]:
         sample = self.sample
-        means = Panel(intervals({"": (self.table.means, *self.limits)}))
+        means = Panel(intervals({"": (self.table.means, *self.limits)}, arm_colours(self.inquiry)))
         note = f"{self.title}, with {self.options.level:g}% intervals."
         looks, best = self.table.probability_best_by_batch()
         x = np.searchsorted(np.flatnonzero(sample.sizes), looks - 1).astype(float)
-        chances = lines(best, legend_names(sample), np.nan_to_num(best[-1]), x)
+        chances = lines(best, legend_names(sample), self.inquiry.standing, x)
         by_batch = over_time(sample, "Probability of being best")
         return {
             "Means": by_name(sample.arms.names, [means], f"Mean of {sample.name}", note),

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from bbandits.analysis.figures import by_name, intervals, legend_names
+from bbandits.analysis.figures import arm_colours, by_name, intervals, legend_names
 from bbandits.analysis.questions.base import Question
 from bbandits.errors import Code, InputError
 from bbandits.figures.posteriors import batches_to_plot, posterior_figure
@@ -39,16 +39,14 @@ class Posteriors(Question):
         titles = [f"Before batch {name}" for name in sample.batches.names[: sample.batches_so_far]]
         panels = {[*titles, "At the end"][t]: (alpha[t], beta[t]) for t in self.after}
         if len(sample.arms) <= MOST_CURVES:
+            arms, scores = legend_names(sample), self.inquiry.standing
             return {
-                "Posteriors": posterior_figure(panels, legend_names(sample), self.options.stacked)
+                "Posteriors": posterior_figure(panels, arms, self.options.stacked, None, scores)
             }
         spans = {
             title: (a / (a + b), special.betaincinv(a, b, 0.025), special.betaincinv(a, b, 0.975))
             for title, (a, b) in panels.items()
         }
         note = "Posterior means with 95% credible intervals."
-        return {
-            "Posteriors": by_name(
-                sample.arms.names, [Panel(intervals(spans))], "Success rate", note
-            )
-        }
+        panel = Panel(intervals(spans, arm_colours(self.inquiry)))
+        return {"Posteriors": by_name(sample.arms.names, [panel], "Success rate", note)}
