@@ -7,7 +7,7 @@ program bbandits_sim, eclass
     }
     local cmdline : copy local 0
     // Options arrive as text, or empty: their types, defaults and checks are in Python.
-    syntax anything(name=means id="means") [,                                        ///
+    syntax [anything(name=means)] [,                                                 ///
         Batch(string) Size(string) Greedy epsilon Thompson POLicy(string)            ///
         Eps(string) Clipping(string) Decay(string) EXploration_phase(string)         ///
         temperature(string) bonus(string) prior(string) CONtrol(string)              ///
@@ -21,7 +21,8 @@ program bbandits_sim, eclass
         Plot_thompson STacked plot_batches(string)                                   ///
         Monte_carlo N(string) Reference_arm(string) Arm(string) Test_value(string)   ///
         variance(string) Level(string) seed(string) threads(string)                  ///
-        NOGRAPH TWoptions(string asis) twopts(string asis) frame(string) clear ]
+        NOGRAPH TWoptions(string asis) twopts(string asis) frame(string) clear       ///
+        plan(string asis) ]
     _bbandits_load 3.0.0
     if `"`seed'"' == "" local seed = runiformint(0, 2147483647)
 

@@ -94,6 +94,7 @@ and separate the rows by a backslash. Arms and batches are numbered from 0.
 
 {syntab:Output}
 {synopt:{opt seed(#)}}random-number seed; by default drawn from Stata's generator{p_end}
+{synopt:{opt plan(filename)}}take the options from a study file; see {helpb bbandits_plan}{p_end}
 {synopt:{opt nograph}}draw no graphs{p_end}
 {synopt:{opt tw:options(twoway_options)}}options added to every graph{p_end}
 {synopt:{opt twopts(twoway_options)}}the same{p_end}

@@ -35,7 +35,8 @@ program bbandits, eclass byable(recall)
         twoptions_ols(string asis) twoptions_bols(string asis)                       ///
         twoptions_sharebybatch(string asis)                                          ///
         twoptions_stackedsharebybatch(string asis)                                   ///
-        twoptions_cumsharesbyybatch(string asis) saving(string asis) frame(string) ]
+        twoptions_cumsharesbyybatch(string asis) saving(string asis) frame(string)   ///
+        plan(string asis) report(string asis) ]
     _bbandits_load 3.0.0
     if `"`rerandomize'"' != "" & `"`seed'`replay_level'"' == "" local seed = runiformint(0, 2147483647)
     if _by() local by_group = _byindex()

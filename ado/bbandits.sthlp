@@ -68,6 +68,7 @@ Show the last results again
 
 {syntab:Design that assigned the units}
 {synopt:{opt log(filename)}}read it from the log that {helpb bbandits_next} kept{p_end}
+{synopt:{opt plan(filename)}}take the options from a study file; see {helpb bbandits_plan}{p_end}
 {synopt:{opt g:reedy}}epsilon-greedy{p_end}
 {synopt:{opt epsilon}}the same as {cmd:greedy}{p_end}
 {synopt:{opt t:hompson}}Thompson sampling{p_end}
@@ -117,6 +118,7 @@ Show the last results again
 
 {syntab:Tables}
 {synopt:{opt saving(filename[, replace])}}a journal's table in .tex or .xlsx; or data in .dta, .csv or .parquet{p_end}
+{synopt:{opt report(filename[, replace])}}an HTML page with the methods, the tables, the figures and the deviations{p_end}
 {synopt:{opt frame(name[, replace])}}put the table in a frame, as data{p_end}
 {synoptline}
 {p 4 6 2}{it:arm} and {it:batch} may be written with {cmd:i.}, and {cmd:ib2.}{it:arm} means {cmd:base(2)}.

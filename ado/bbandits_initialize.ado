@@ -12,7 +12,8 @@ program bbandits_initialize, eclass
     syntax [, Batches(string) Arms(string) Exploration_phase(string) sae             ///
         id(varname) strata(varlist) cluster(varname) CONtrol(string)                 ///
         LABels(string asis) MISSing(string asis) SUCCess(string asis)                ///
-        history(varlist min=3 max=3) seed(string) excel(string asis) keep(varlist) ]
+        history(varlist min=3 max=3) seed(string) excel(string asis) keep(varlist)   ///
+        plan(string asis) ]
     _bbandits_load 3.0.0
     if `"`seed'"' == "" local seed = runiformint(0, 2147483647)
 

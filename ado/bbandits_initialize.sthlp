@@ -32,6 +32,7 @@
 {synopt:{opt sae}}successive elimination, which sets each batch's size{p_end}
 {synopt:{opt con:trol(#)}}fixed share for the first arm{p_end}
 {synopt:{opt seed(#)}}seed; by default drawn from Stata's generator{p_end}
+{synopt:{opt plan(filename)}}take the options from a study file; see {helpb bbandits_plan}{p_end}
 
 {syntab:Roster}
 {synopt:{opt id(varname)}}variable that identifies a unit{p_end}

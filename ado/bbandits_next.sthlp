@@ -38,6 +38,7 @@
 {synopt:{opt as:signment(name)}}how the platform assigns: {cmd:independent}, the default, or {cmd:balanced}{p_end}
 {synopt:{opt log(filename)}}keep the design in this file{p_end}
 {synopt:{opt export(filename[, replace])}}write the next batch for the platform, as .csv or .json{p_end}
+{synopt:{opt plan(filename)}}take the options from a study file; see {helpb bbandits_plan}{p_end}
 {synopt:{opt amend}}accept changes to outcomes that the log has seen{p_end}
 
 {syntab:Outcomes and people}

@@ -24,9 +24,10 @@ program bbandits_power, eclass
         POWer(string) mde N(string) Reference_arm(string) Arm(string) method(string) ///
         Test_value(string) variance(string) Level(string) seed(string)               ///
         threads(string) graph TWoptions(string asis) frame(string)                   ///
-        SAVing(string asis) ]
+        SAVing(string asis)                                                          ///
+        plan(string asis) ]
     _bbandits_load 3.0.0
-    if `"`seed'"' == "" local seed = runiformint(0, 2147483647)
+    if `"`seed'`plan'"' == "" local seed = runiformint(0, 2147483647)
 
     tempname results
     python: import bbandits.stata; bbandits.stata.run("power")

@@ -99,6 +99,7 @@ and separate the rows by a backslash. The means may be left out with {cmd:pilot(
 {synopt:{opt n(#)}}replications of each design; default 10,000, or 2,500 for the randomization test{p_end}
 {synopt:{opt seed(#)}}random-number seed; by default drawn from Stata's generator{p_end}
 {synopt:{opt threads(#)}}number of cores to use{p_end}
+{synopt:{opt plan(filename)}}take the options from a study file; see {helpb bbandits_plan}{p_end}
 {synopt:{opt graph}}plot the power, and any boundaries, stopping batches and searched designs{p_end}
 {synopt:{opt tw:options(twoway_options)}}options added to every graph{p_end}
 {synopt:{opt frame(name[, replace])}}put the table in a frame{p_end}

@@ -16,7 +16,8 @@ program bbandits_update, eclass
         superiority(string) inferiority(string) equivalence(string) futility(string) ///
         MISSing(string asis) SUCCess(string asis)                                    ///
         looks(string) REFerence_arm(string) Level(string)                            ///
-        OUTcomes(string asis) sheet(string) EXcel(string asis) keep(varlist) ]
+        OUTcomes(string asis) sheet(string) EXcel(string asis) keep(varlist)         ///
+        plan(string asis) ]
     _bbandits_load 3.0.0
 
     tempname results

@@ -50,6 +50,7 @@
 {synopt:{opt maximize}}a higher outcome is better, as at first{p_end}
 {synopt:{opt ba:tch_sae(#)}}with {opt sae}: the batches planned{p_end}
 {synopt:{opt s:eed(#)}}seed from this batch on{p_end}
+{synopt:{opt plan(filename)}}take the options from a study file; see {helpb bbandits_plan}{p_end}
 
 {syntab:Arms}
 {synopt:{opt ac:tive_arms(numlist)}}keep these arms, counted from 0, and withdraw the others{p_end}

@@ -7,9 +7,9 @@ from bbandits.errors import InputError
 
 __version__ = "3.0.0"
 # Without next, which `import *` would put in the place of Python's own.
-__all__ = ["InputError", "analyze", "fit", "initialize", "power", "race", "sim", "update"]
+__all__ = ["InputError", "analyze", "fit", "initialize", "plan", "power", "race", "sim", "update"]
 
-COMMANDS = ("sim", "analyze", "power", "initialize", "update", "next", "race", "fit")
+COMMANDS = ("sim", "analyze", "power", "plan", "initialize", "update", "next", "race", "fit")
 # These are not about experiments, and keep their command beside their computation.
 _APART = {"race": "bbandits.races.command", "fit": "bbandits.choices.command"}
 

@@ -21,11 +21,11 @@ Text: TypeAlias = str | float | PathLike[str]  # a name, a code or a path
 Many: TypeAlias = _T | str | Iterable[_T | str]  # one, several, or text such as "1/5"
 
 __version__: str
-__all__ = ['InputError', 'analyze', 'fit', 'initialize', 'power', 'race', 'sim', 'update']
+__all__ = ['InputError', 'analyze', 'fit', 'initialize', 'plan', 'power', 'race', 'sim', 'update']
 COMMANDS: tuple[str, ...]
 
 def sim(
-    means: Many[Many[float]],
+    means: Many[Many[float]] | None = None,
     *,
     greedy: bool = False,
     epsilon: bool = False,
@@ -81,12 +81,13 @@ def sim(
     threads: int | None = None,
     executor: Executor | None = None,
     nograph: bool = False,
+    plan: Text | None = None,
 ) -> Result:
     """Simulate a batched bandit experiment, or a Monte Carlo study of OLS against batched OLS.
 
     Parameters
     ----------
-    means : list of list of float
+    means : list of list of float, optional
         Each arm's true mean. With strata, give a row for each, and part the rows by a
         backslash.
     greedy : bool, optional
@@ -225,6 +226,8 @@ def sim(
         monte_carlo.
     nograph : bool, optional
         Draw no graphs.
+    plan : str, optional
+        A study file, which stands for the options that it holds.
 
     Returns
     -------
@@ -302,6 +305,9 @@ def analyze(
     reference_arm: int | None = None,
     base: Text | None = None,
     final: bool = False,
+    plan: Text | None = None,
+    report: Text | None = None,
+    replace: bool = False,
 ) -> Result:
     """Compare the arms of a batched bandit experiment, with tests that hold their level.
 
@@ -462,6 +468,12 @@ def analyze(
         The reference by its code or label.
     final : bool, optional
         The experiment has ended early, for reasons that are unrelated to its results.
+    plan : str, optional
+        A study file, which stands for the options that it holds.
+    report : str, optional
+        Write the analysis as an HTML page, with its methods and figures.
+    replace : bool, optional
+        Overwrite files that exist.
 
     Returns
     -------
@@ -536,6 +548,7 @@ def power(
     seed: int | None = None,
     threads: int | None = None,
     executor: Executor | None = None,
+    plan: Text | None = None,
 ) -> Result:
     """Compare designs with the equal split: what each gains in outcomes and costs in power.
 
@@ -705,6 +718,281 @@ def power(
         The number of cores to use; by default all. It never changes a result.
     executor : Executor, optional
         Runs the blocks of replications in place of the cores here.
+    plan : str, optional
+        A study file, which stands for the options that it holds.
+
+    Returns
+    -------
+    Result
+        Print it for the report. Its attributes hold the results as labelled pandas tables.
+    """
+
+def plan(
+    means: Many[Many[float]] | None = None,
+    *,
+    title: Text | None = None,
+    outcome: Text | None = None,
+    labels: Many[Any] | None = None,
+    id: Text | None = None,
+    missing: Many[Text] | None = ...,
+    success: str | None = None,
+    policy: Many[str | UsersPolicy] | None = None,
+    eps: Many[float] | None = 0.1,
+    targeted: bool = False,
+    decay: Many[float] | None = 1.0,
+    exploration_phase: Many[int] | None = 0,
+    mix: Many[float] | None = 0.0,
+    control: Many[float] | None = 0.0,
+    prior: Many[float] | None = None,
+    clipping: Many[float] | None = 0.05,
+    temperature: Many[float] | None = 0.1,
+    bonus: Many[float] | None = 1.4142135623730951,
+    assignment: str | None = 'balanced',
+    minimize: bool = False,
+    delay: Many[int] | None = 0,
+    efficacy: Many[str] | None = None,
+    superiority: Many[float] | None = None,
+    inferiority: Many[float] | None = None,
+    equivalence: Many[float] | None = None,
+    futility: Many[float] | None = None,
+    batch: Many[int] | None = 25,
+    size: Many[int] | None = 100,
+    sizes: Many[int] | None = None,
+    factors: Many[Any] | None = None,
+    strata: Many[Any] | None = None,
+    cluster: Text | None = None,
+    arm: int | None = 1,
+    clusters: Many[float] | None = None,
+    distribution: str | Distribution | None = None,
+    standard_deviations: Many[float] | None = ...,
+    drift: Many[float] | None = 0.0,
+    attrition: Many[float] | None = 0.0,
+    r2: Many[float] | None = 0.0,
+    slopes: Many[Many[float]] | None = ...,
+    takeup: Many[float] | None = ...,
+    learn_from: Many[float] | None = ...,
+    correlation: float | None = 0.0,
+    target: str | None = 'arm',
+    n: int | None = 10000,
+    seed: int | None = None,
+    pairwise: bool = False,
+    contrast: Many[Many[float]] | None = None,
+    interactions: bool = False,
+    over: Text | None = None,
+    method: str | None = None,
+    test_value: float | None = 0.0,
+    level: float | None = 95.0,
+    mcompare: str | None = 'holm',
+    variance: str | None = 'guarded',
+    batch_weights: str | None = 'equal',
+    anytime: bool = False,
+    stationary: bool = False,
+    rerandomize: int | None = None,
+    aipw: bool = False,
+    covariates: Many[Text] | None = ...,
+    reference_arm: int | None = 0,
+    greedy: bool = False,
+    epsilon: bool = False,
+    thompson: bool = False,
+    sae: bool = False,
+    pilot: Many[Text] | None = None,
+    data: Any | None = None,
+    sheet: Text | None = None,
+    power: float | None = None,
+    mde: bool = False,
+    calibrate: bool = False,
+    optimize: str | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+    base: Text | None = None,
+    plan: Text | None = None,
+    saving: Text | None = None,
+    report: Text | None = None,
+    replace: bool = False,
+) -> Result:
+    """Write one design and its analysis as a study file and as a pre-analysis plan.
+
+    Parameters
+    ----------
+    means : list of list of float, optional
+        Each arm's true mean. With strata, give a row for each, and part the rows by a
+        backslash.
+    title : object, optional
+        The study's title.
+    outcome : object, optional
+        The outcome's name; if the data have such a column, it is the one.
+    labels : object, optional
+        A name for each arm, from arm 0 on.
+    id : str, optional
+        Identifies a unit, whose rows are joined; by default ResponseId, unless this is
+        none.
+    missing : list of str, optional
+        Codes or words that mean that the outcome is unknown; none says that all others are
+        real.
+    success : str, optional
+        The value of a two-valued outcome that counts as 1; the other is 0.
+    policy : str or UsersPolicy, optional
+        One of greedy, thompson, exploration, linear, sae, softmax, ucb, uniform. Takes a
+        list.
+    eps : float, default 0.1
+        The share of a batch that explores. Takes a list.
+    targeted : bool, optional
+        Give each stratum its own probabilities, pooling strata as far as they agree.
+    decay : float, default 1
+        Batch t, counted from 0, uses epsilon or the floor times decay^t. Takes a list.
+    exploration_phase : int, default 0
+        The number of first batches that are split evenly. Takes a list.
+    mix : float, default 0
+        The share that is spread evenly; the policy divides the rest. Takes a list.
+    control : float, default 0
+        A fixed share of every batch for the first arm; 0 gives it none. Takes a list.
+    prior : list of float, optional
+        Two Beta parameters for 0/1 outcomes; otherwise a mean and a standard deviation.
+    clipping : float, default 0.05
+        The floor on every arm's share. Takes a list.
+    temperature : float, default 0.1
+        Softmax's temperature, in the outcome's unit. Takes a list.
+    bonus : float, default 1.414
+        The weight of UCB's bonus, in the outcome's unit. Takes a list.
+    assignment : str, default balanced
+        balanced fixes each batch's counts; independent draws each unit's arm.
+    minimize : bool, optional
+        A lower outcome is better.
+    delay : int, default 0
+        The batches that pass before the policy learns an outcome. Takes a list.
+    efficacy : str, optional
+        Stop when an arm's difference from the reference crosses this group-sequential
+        boundary: obfleming, pocock or none. Takes a list.
+    superiority : float, optional
+        Stop when an arm's probability of being best is above this. Takes a list.
+    inferiority : float, optional
+        Drop an arm when its probability of being best is below this. Takes a list.
+    equivalence : list of float, optional
+        A margin and a probability: stop when the active arms lie within the margin of each
+        other with that probability.
+    futility : list of float, optional
+        A margin and a probability: drop an arm when its gain over the reference is below
+        the margin with that probability.
+    batch : int, default 25
+        The number of batches. Takes a list.
+    size : int, default 100
+        The units in each batch, or with clusters() the clusters. Takes a list.
+    sizes : list of int, optional
+        Each batch's size, in place of batch() and size().
+    factors : object, optional
+        The arms combine factors with so many levels each, the last changing fastest. One
+        more arm, the first, may be a control. Or: The columns of the factors that the arms
+        combine.
+    strata : object, optional
+        The strata's shares of the units; by default they are equal. Or: The columns of
+        groups that were assigned separately in each batch.
+    cluster : str, optional
+        The column of clusters that were assigned whole; their means are analysed.
+    arm : int, default 1
+        The arm that is tested, from 0.
+    clusters : list of float, optional
+        The size of the clusters that are assigned whole, and the correlation within one.
+    distribution : str or Distribution, optional
+        normal, bernoulli, lognormal or poisson; bernoulli by default with Thompson
+        sampling.
+    standard_deviations : list of float, default 1
+        The outcome's standard deviation: one for each arm, or one for all.
+    drift : float, default 0
+        Added to every mean by the last batch, linearly. Takes a list.
+    attrition : float, default 0
+        The share of outcomes that are never observed. Takes a list.
+    r2 : float, default 0
+        Covariates explain this share of the outcome's variance, and the analysis adjusts
+        for them. Takes a list.
+    slopes : list of list of float, optional
+        A row for each standard normal covariate, with each arm's slope; a backslash parts
+        the rows.
+    takeup : list of float, optional
+        The share of each arm that takes it up, or one for all; the means are under full
+        take-up.
+    learn_from : list of float, optional
+        Each arm's rate of an early 0/1 outcome, from which the policy learns.
+    correlation : float, default 0
+        The correlation of the latent normals behind the early and the tested outcome.
+    target : str, default arm
+        The power that is solved for: arm, adjusted, any, joint, best or superiority.
+    n : int, default 10000
+        The number of replications.
+    seed : int, optional
+        Makes the results reproducible.
+    pairwise : bool, optional
+        Compare all pairs of arms.
+    contrast : list of list of float, optional
+        Weights on the arms' means that sum to 0; a backslash starts another contrast.
+    interactions : bool, optional
+        Add the factors' two-way interactions.
+    over : str, optional
+        The column of subgroups, in each of which the contrasts are reported.
+    method : str, optional
+        randomization, bols, aipw or ols; by default the most powerful that holds for the
+        data.
+    test_value : float, default 0
+        The difference of means under the null.
+    level : float, default 95
+        Confidence level, in percent.
+    mcompare : str, default holm
+        The adjustment for multiple tests: holm, bonferroni or none.
+    variance : str, default guarded
+        guarded holds its level; published reproduces the SSC package.
+    batch_weights : str, default equal
+        How BOLS weights the batches: equal, or size where the sizes did not depend on the
+        results.
+    anytime : bool, optional
+        Report p-values and intervals that hold however often you look.
+    stationary : bool, optional
+        Assume that outcomes do not drift, which gives the randomization test more power.
+    rerandomize : int, optional
+        The randomization test's draws.
+    aipw : bool, optional
+        Add, for comparison, the AIPW that assumes no drift.
+    covariates : list of str, optional
+        The pilot's covariates, which are drawn with the outcome and adjusted for.
+    reference_arm : int, default 0
+        The arm that others are compared with, from 0.
+    greedy : bool, optional
+        Epsilon-greedy.
+    epsilon : bool, optional
+        The same as greedy.
+    thompson : bool, optional
+        Thompson sampling.
+    sae : bool, optional
+        Successive elimination.
+    pilot : list of str, optional
+        An outcome to draw from, and the column of the arms if the pilot had several.
+    data : object or Path, optional
+        A .dta, .csv, .xlsx or .parquet file.
+    sheet : str, optional
+        The workbook's sheet; by default the first that holds the columns.
+    power : float, optional
+        Solve for the batch size that has this power; with mde or optimize(), it is 0.8 by
+        default.
+    mde : bool, optional
+        Solve for the smallest detectable difference.
+    calibrate : bool, optional
+        Find the superiority() at which equal arms get a winner no more often than the level
+        allows.
+    optimize : str, optional
+        Search for the design that reaches the power with the fewest units, or the least
+        regret.
+    threads : int, optional
+        The number of cores to use; by default all. It never changes a result.
+    executor : Executor, optional
+        Runs the blocks of replications in place of the cores here.
+    base : str, optional
+        The reference by its code or label.
+    plan : str, optional
+        Start from this study file, such as one that you have edited.
+    saving : str, optional
+        Write the study file, whose name ends in .toml.
+    report : str, optional
+        Write the pre-analysis plan as an HTML page.
+    replace : bool, optional
+        Overwrite files that exist.
 
     Returns
     -------
@@ -734,6 +1022,7 @@ def initialize(
     success: str | None = None,
     seed: int | None = None,
     saving: Text | None = None,
+    plan: Text | None = None,
 ) -> LiveResult:
     """Cut a roster into batches, and assign the first ones evenly.
 
@@ -784,6 +1073,8 @@ def initialize(
         Makes the results reproducible.
     saving : str, optional
         The file for the experiment's table: .dta, .csv, .xlsx or .parquet.
+    plan : str, optional
+        A study file, which stands for the options that it holds.
 
     Returns
     -------
@@ -838,6 +1129,7 @@ def update(
     verify: bool = False,
     outcomes: Text | None = None,
     saving: Text | None = None,
+    plan: Text | None = None,
 ) -> LiveResult:
     """Assign a live experiment's next batch, and update its file. Settings carry over.
 
@@ -968,6 +1260,8 @@ def update(
     saving : str, optional
         Write the table to this file, and leave its own file as it is. It applies only with
         an update that assigns, or with outcomes().
+    plan : str, optional
+        A study file, which stands for the options that it holds.
 
     Returns
     -------
@@ -1020,6 +1314,7 @@ def next(
     replace: bool = False,
     amend: bool = False,
     sheet: Text | None = None,
+    plan: Text | None = None,
 ) -> NextBatch:
     """Give the probabilities for the next batch of an experiment on a survey platform.
 
@@ -1119,6 +1414,8 @@ def next(
         log().
     sheet : str, optional
         The workbook's sheet; by default the first that holds the columns.
+    plan : str, optional
+        A study file, which stands for the options that it holds.
 
     Returns
     -------

@@ -4,7 +4,9 @@ import html
 import math
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+
+_TABLE = re.compile(r"^(-{3,})\n(.*)\n\1\n((?:.*\n)*?)\1\n", re.MULTILINE)
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -39,16 +41,26 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -
     return "\n".join([rule, align(lines[0]), rule, *map(align, lines[1:]), rule])
 
 
+def parts(report: str) -> Iterator[str | list[list[str]]]:
+    """The report's text, and in turn each of its tables, as a header and rows of cells."""
+    pieces = _TABLE.split(report + "\n")
+    yield pieces[0]
+    for header, body, after in zip(pieces[2::4], pieces[3::4], pieces[4::4], strict=True):
+        yield from (_cells([header, *body.splitlines()]), after)
+
+
+def _cells(lines: Sequence[str]) -> list[list[str]]:
+    """Columns part where every line has two blanks."""
+    width = max(map(len, lines))
+    padded = [line.ljust(width) for line in lines]
+    inked = "".join(" " if set(column) == {" "} else "x" for column in zip(*padded, strict=True))
+    spans = [match.span() for match in re.finditer("x(?: ?x)*", inked)]
+    return [[line[start:stop].strip() for start, stop in spans] for line in padded]
+
+
 def as_html(report: str) -> str:
     """For a notebook: the report's tables as HTML tables, and its other lines as they stand."""
-    parts = _TABLE.split(report + "\n")
-    pieces = [_paragraph(parts[0])]
-    for header, body, after in zip(parts[2::4], parts[3::4], parts[4::4], strict=True):
-        pieces += [_html_table([header, *body.splitlines()]), _paragraph(after)]
-    return "".join(pieces)
-
-
-_TABLE = re.compile(r"^(-{3,})\n(.*)\n\1\n((?:.*\n)*?)\1\n", re.MULTILINE)
+    return "".join(_paragraph(x) if isinstance(x, str) else _html_table(x) for x in parts(report))
 
 
 def _paragraph(text: str) -> str:
@@ -56,15 +68,9 @@ def _paragraph(text: str) -> str:
     return f"<p>{'<br>'.join(lines)}</p>" if text.strip() else ""
 
 
-def _html_table(lines: Sequence[str]) -> str:
-    """Columns part where every line has two blanks."""
-    width = max(map(len, lines))
-    padded = [line.ljust(width) for line in lines]
-    inked = "".join(" " if set(column) == {" "} else "x" for column in zip(*padded, strict=True))
-    spans = [match.span() for match in re.finditer("x(?: ?x)*", inked)]
+def _html_table(cells: Sequence[Sequence[str]]) -> str:
     rows = []
-    for number, line in enumerate(padded):
+    for number, row in enumerate(cells):
         tag = "td" if number else "th"
-        cells = (f"<{tag}>{html.escape(line[start:stop].strip())}</{tag}>" for start, stop in spans)
-        rows.append(f"<tr>{''.join(cells)}</tr>")
+        rows.append(f"<tr>{''.join(f'<{tag}>{html.escape(x)}</{tag}>' for x in row)}</tr>")
     return f"<table>{''.join(rows)}</table>"

@@ -6,8 +6,9 @@ import bbandits
 from bbandits.options import options_of
 from live.helpers import observed, refusal, roster, started, updated, with_outcomes
 
-# test_files.py and test_field_sheet.py cover these.
+# test_files.py, test_field_sheet.py and the tests of the plan cover these.
 FILES = {
+    "plan",
     "data",
     "sheet",
     "excel",

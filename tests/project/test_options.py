@@ -26,6 +26,13 @@ def declared(command):
     return elements(line.removeprefix("syntax"))[1]
 
 
+def own(command):
+    """For its other options, the pages of bbandits_plan point to those of power and analyze."""
+    others = {e.local for name in ("power", "analyze") for e in declared(name)}
+    others -= {"plan", "saving", "report"}
+    return [e for e in declared(command) if command != "plan" or e.local not in others]
+
+
 def keywords(command):
     return {
         name: option
@@ -59,11 +66,11 @@ def test_the_help_lists_every_option_with_its_abbreviation(command):
     for shortest, rest, argument in re.findall(r"\{opth? (\w+)(?::(\w+))?(\(?)", rows):
         listed.add((shortest + rest, shortest, bool(argument)))
     assert listed == {
-        (e.local, min(spellings(e.word), key=len), e.detail is not None) for e in declared(command)
+        (e.local, min(spellings(e.word), key=len), e.detail is not None) for e in own(command)
     }
 
 
 def test_the_manual_names_every_option(command):
-    name = "live" if command in ("initialize", "update") else command
+    name = {"initialize": "live", "update": "live", "plan": "study"}.get(command, command)
     page = (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
-    assert [e.local for e in declared(command) if not re.search(rf"`{e.local}\b", page)] == []
+    assert [e.local for e in own(command) if not re.search(rf"`{e.local}\b", page)] == []

@@ -8,6 +8,7 @@ import numpy as np
 
 from bbandits.commands import common_options as common
 from bbandits.commands.outcome_options import MISSING_CODES, SUCCESS
+from bbandits.commands.study.following import with_plan
 from bbandits.commands.update.arms import ARM_NAMES, labelled
 from bbandits.commands.update.files import COLUMNS, FileOptions, Files
 from bbandits.commands.update.reports import Started
@@ -75,6 +76,7 @@ class InitializeOptions(FileOptions):
 
 
 @command
+@with_plan
 def initialize(options: InitializeOptions) -> LiveResult:
     """Cut a roster into batches, and assign the first ones evenly."""
     if options.exploration_phase > options.batches:

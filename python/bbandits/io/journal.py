@@ -115,6 +115,12 @@ def _beneath(entry: Entry) -> tuple[str, str]:
     )
 
 
+def printed_rows(table: JournalTable) -> list[list[str]]:
+    """The body and the footer as text, for a web page."""
+    lines = _lines([*table.rows, *table.footer], len(table.header))
+    return [[cell.text for cell in line] for line in lines]
+
+
 def _widths(table: JournalTable) -> list[int]:
     """Of each column's longest entry, in characters."""
     lines = [x for x in _lines([*table.rows, *table.footer], len(table.header)) if len(x) > 1]

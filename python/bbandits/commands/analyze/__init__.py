@@ -1,11 +1,13 @@
 """Analyse a batched bandit experiment."""
 
 from bbandits.commands.analyze.options import AnalyzeOptions
+from bbandits.commands.study.following import with_plan
 from bbandits.options import command
 from bbandits.result import Result
 
 
 @command
+@with_plan
 def analyze(options: AnalyzeOptions) -> Result:
     """Compare the arms of a batched bandit experiment, with tests that hold their level."""
     # Imported here: they bring in scipy, which `bbandits --help` would wait for in vain.

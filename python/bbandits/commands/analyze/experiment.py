@@ -40,6 +40,8 @@ def read_experiment(options: AnalyzeOptions) -> Experiment:
         del names[2]
     log = _log(table, options)
     units = _units(table, names, log, options, options.minimize)
+    if options.planned_arms:
+        units = units.with_arms_in(options.planned_arms.order_of(units.arms))
     strata = groups_of(units, "strata()", options.strata) if options.strata else None
     experiment = _with_design(units, strata, log, options)
     if units.notes and experiment.minimize and not (options.minimize or options.maximize):

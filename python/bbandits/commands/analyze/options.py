@@ -10,6 +10,7 @@ from bbandits.commands.design_options import DesignOptions, kind_of
 from bbandits.commands.outcome_options import OutcomeOptions
 from bbandits.commands.scenario_options import DISTRIBUTIONS
 from bbandits.commands.stopping_options import LOOKS, WITH_A_RULE, StoppingOptions
+from bbandits.commands.study.arms import PlannedArms
 from bbandits.errors import InputError
 from bbandits.io.source import SHEET
 from bbandits.options import Declared, Option, When
@@ -67,6 +68,7 @@ class AnalyzeOptions(InquiryOptions, OutcomeOptions, StoppingOptions, DesignOpti
 
     reference_arm: Annotated[int | None, REFERENCE_ARM] = None
     base: Annotated[str | None, BASE] = None
+    planned_arms: PlannedArms | None = None  # with plan()
 
     final: Annotated[bool, FINAL] = False
 

@@ -27,6 +27,8 @@ def reference_arm(sample: Sample, options: AnalyzeOptions, default: int = 0) -> 
 
 def _position(arms: Levels, options: AnalyzeOptions, default: int) -> int:
     position: int | None = options.reference_arm
+    if options.planned_arms and position is None and options.base is None:
+        return options.planned_arms.reference_among(arms)
     if position is None:
         return default if options.base is None else arms.position(options.base)
     codes = arms.labels if arms.is_text else [code_text(code) for code in arms.codes]

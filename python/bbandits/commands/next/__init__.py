@@ -7,6 +7,7 @@ import numpy as np
 from bbandits.commands.next.files import Files
 from bbandits.commands.next.options import NextOptions
 from bbandits.commands.next.result import NextBatch
+from bbandits.commands.study.following import with_plan
 from bbandits.errors import InputError
 from bbandits.io.names import bare_name, split_names
 from bbandits.io.outcomes import read_outcome
@@ -26,6 +27,7 @@ _AMEND = "If you have corrected or removed outcomes on purpose, specify amend"
 
 
 @command
+@with_plan
 def next(options: NextOptions) -> NextBatch:
     """Give the probabilities for the next batch of an experiment on a survey platform."""
     files = Files.read(options)

@@ -8,6 +8,7 @@ from bbandits.commands import common_options as common
 from bbandits.commands.design_options import only_with
 from bbandits.commands.scenario_options import MEANS, Means, N, ScenarioOptions
 from bbandits.commands.sim.single import RunResult
+from bbandits.commands.study.following import with_plan
 from bbandits.engine.blocks import Block, seed_or_new
 from bbandits.engine.single import run_once
 from bbandits.figures.posteriors import MOST_PANELS, batches_to_plot
@@ -59,6 +60,7 @@ class SimOptions(ScenarioOptions):
 
 
 @command
+@with_plan
 def sim(options: SimOptions) -> Result:
     """Simulate a batched bandit experiment, or a Monte Carlo study of OLS against batched OLS."""
     means, seed = options.means, seed_or_new(options.seed)

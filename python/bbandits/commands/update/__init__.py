@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from bbandits.commands.study.following import with_plan
 from bbandits.commands.update.files import Files, L, backup_before_stop, workbook_named
 from bbandits.commands.update.options import UpdateOptions
 from bbandits.commands.update.reports import Updated, Verified
@@ -22,6 +23,7 @@ from bbandits.progress import tracking
 
 
 @command
+@with_plan
 def update(options: UpdateOptions) -> LiveResult:
     """Assign a live experiment's next batch, and update its file. Settings carry over."""
     if not find_name((names.ARM, names.ARM_FROM_0), options.arm) or not find_name(
