@@ -21,7 +21,8 @@ program bbandits, eclass byable(recall)
         method(string) Test_value(string) Level(string) mcompare(string)             ///
         variance(string) batch_weights(string) anytime final stationary              ///
         rerandomize(string) seed(string) threads(string)                             ///
-        aipw covariates(string) minimize maximize                                    ///
+        aipw covariates(string) minimize maximize cluster_weights(string) DETail     ///
+        OTHER_outcomes(varlist) index reverse(varlist) learn_from(varname)           ///
         Greedy epsilon Thompson POLicy(string) Eps(string) Clipping(string)          ///
         Decay(string) EXploration_phase(string) temperature(string) bonus(string)    ///
         prior(string) CONtrol(string) ASsignment(string) DISTribution(string)        ///

@@ -287,12 +287,18 @@ def analyze(
     aipw: bool = False,
     covariates: Many[Text] | None = None,
     model: Any | None = None,
+    other_outcomes: Many[Text] | None = ...,
+    index: bool = False,
+    reverse: Many[Text] | None = ...,
+    cluster_weights: str | None = None,
+    detail: bool = False,
     plot_thompson: bool = False,
     stacked: bool = False,
     plot_batches: Many[int] | None = None,
     no_plot: bool = False,
     nograph: bool = False,
     log: Text | None = None,
+    learn_from: Text | None = None,
     looks: int | None = None,
     distribution: str | None = None,
     maximize: bool = False,
@@ -403,7 +409,7 @@ def analyze(
     level : float, default 95
         Confidence level, in percent.
     mcompare : str, optional
-        holm, bonferroni or none; holm where there are several contrasts.
+        holm, bonferroni or none; by default holm, or a step-down over several outcomes.
     variance : str, default guarded
         guarded holds its level; published reproduces the SSC package.
     batch_weights : str, default equal
@@ -425,10 +431,22 @@ def analyze(
     aipw : bool, optional
         Add, for comparison, the AIPW that assumes no drift.
     covariates : list of str, optional
-        Columns, known before assignment, that predict rewards; for AIPW.
+        Columns, known before assignment, for which every method adjusts; i.x makes
+        categories of x.
     model : object, optional
         A scikit-learn regressor in place of ridge regression. It applies only with
         covariates().
+    other_outcomes : list of str, optional
+        Further outcomes; the adjusted p-values hold over all of them.
+    index : bool, optional
+        Add the mean of the standardized outcomes. It applies only with other_outcomes.
+    reverse : list of str, optional
+        The outcomes of the index of which less is better. It applies only with index.
+    cluster_weights : str, optional
+        equal estimates the effect on the average cluster, and size that on the average
+        person.
+    detail : bool, optional
+        Print the full report.
     plot_thompson : bool, optional
         Plot each arm's Beta posterior before a batch.
     stacked : bool, optional
@@ -442,6 +460,9 @@ def analyze(
         Draw no graphs.
     log : str or Path, optional
         The log that bbandits_next kept, which holds the design.
+    learn_from : str, optional
+        The outcome from which the stated policy learnt, if that is not the first. It
+        applies only with a stated policy.
     looks : int, optional
         The number of batches that were planned, each followed by a look. It applies only
         with a stopping rule.
@@ -457,7 +478,8 @@ def analyze(
     trials : str, optional
         The column of trials, of which the reward counts the successes.
     cluster : str, optional
-        The column of clusters that were assigned whole; their means are analysed.
+        The column of clusters: groups that were assigned whole, or people assigned again
+        and again.
     strata : list of str, optional
         The columns of groups that were assigned separately in each batch.
     probabilities : list of str, optional

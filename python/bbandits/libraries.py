@@ -8,7 +8,7 @@ import traceback
 from typing import Any
 
 # What to import, where that is not the library's own name, or where its top level proves little.
-_MODULES = {"scipy": "scipy.special", "scikit-learn": "sklearn"}
+_MODULES = {"scipy": "scipy.special"}
 # Stata has its own graphs, command line and progress dots.
 _NOT_FOR_STATA = ("matplotlib", "cyclopts", "tqdm")
 

@@ -91,7 +91,7 @@ def test_bad_data(data, code, message):
         ({"looks": 9}, "looks() applies only with a stopping rule"),
         ({"anytime": True, "method": "bols"}, "choose one"),
         ({"rerandomize": 9}, "rerandomize() applies only to the randomization test"),
-        ({"covariates": "batch"}, "covariates() applies only with aipw"),
+        ({"index": True}, "index applies only with other_outcomes"),
         ({"aipw": True, "greedy": True, "clipping": 0.1}, "clipping() applies only"),
         ({"aipw": True, "greedy": True, "thompson": True}, "different policies"),
         ({"mcompare": "sidak"}, "mcompare() must be one of"),

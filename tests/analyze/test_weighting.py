@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pytest import approx
-from sklearn import config_context
 from sklearn.dummy import DummyRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -103,21 +102,21 @@ def test_a_covariate_narrows_the_interval(covariate):
     assert 0.55 < bbandits.analyze(covariate, **ADJUSTED).aipw.se.iloc[0] / without < 0.75
 
 
-def test_the_model_sees_earlier_batches_only(covariate):
-    pairs = []
+def test_a_model_never_predicts_a_unit_that_it_has_seen(covariate):
+    predicted = []
 
     class Spy(DummyRegressor):
         def fit(self, x, y):
-            self.latest_ = x.max()
+            self.seen_ = set(x.round(8).ravel())
             return super().fit(x, y)
 
         def predict(self, x):
-            pairs.append((self.latest_, x.min()))
+            assert self.seen_.isdisjoint(x.round(8).ravel()) and len(self.seen_) == 800
+            predicted.extend(x.ravel())
             return super().predict(x)
 
-    bbandits.analyze(covariate.assign(x=covariate.batch), model=Spy(), **ADJUSTED)
-    assert [batch for _, batch in pairs] == list(range(1, 10))
-    assert all(fitted < batch for fitted, batch in pairs)
+    bbandits.analyze(covariate, model=Spy(), **ADJUSTED)
+    assert_allclose(sorted(predicted), sorted(covariate.x), atol=1e-12)
 
 
 def test_a_model_that_draws_at_random_gets_the_seed(covariate):
@@ -129,18 +128,12 @@ def test_a_model_that_draws_at_random_gets_the_seed(covariate):
     assert first == again != other and model[-1].random_state is None
 
 
-def test_scikit_learn_may_be_set_to_give_pandas(covariate):
-    with config_context(transform_output="pandas"):
-        found = bbandits.analyze(covariate, **ADJUSTED)["aipw"]
-    assert_allclose(found, bbandits.analyze(covariate, **ADJUSTED)["aipw"])
-
-
 def test_a_missing_covariate_keeps_its_row(covariate):
     covariate.loc[:4, "x"] = np.nan
     result = bbandits.analyze(covariate, **ADJUSTED)
     assert result["N"] == 1000
     assert np.isfinite(result["aipw"]).all()
-    assert "missing covariate, kept with its mean: 5" in said(result)
+    assert "a mark that it is missing: 5" in said(result)
 
 
 def test_the_outcome_is_no_covariate(covariate):

@@ -72,10 +72,10 @@ def test_only_the_bridge_imports_sfi():
 
 def test_the_dependencies_are_those_that_are_imported():
     roots = {name.split(".")[0] for _, name in imports()} - set(sys.stdlib_module_names)
-    optional = {"bbandits", "sfi", "distributed", "gymnasium"}
+    optional = {"bbandits", "sfi", "distributed", "gymnasium", "sklearn"}
     listed = (ROOT / "pyproject.toml").read_text().split("\ndependencies = [")[1].split("\n]")[0]
     required = set(re.findall(r'"([\w-]+)', listed))
-    used = {root.replace("sklearn", "scikit-learn").replace("_", "-") for root in roots - optional}
+    used = {root.replace("_", "-") for root in roots - optional}
     assert used == required
 
 

@@ -2,25 +2,38 @@
 
 from collections.abc import Sequence
 from itertools import compress
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bbandits.arrays import Floats
 from bbandits.errors import InputError
 from bbandits.io.levels import read_combinations
 from bbandits.io.names import find_name, split_names
 from bbandits.io.source import numbers
+from bbandits.io.variables import read_variables
 from bbandits.live.rows import refuse
 from bbandits.model.sample import Strata
 from bbandits.model.units import Units
 
 
 def numbers_of(units: Units, name: str) -> Floats:
-    """A cluster has its mean when it was assigned."""
-    values = numbers(units.table, name)[units.rows]
+    return when_assigned(units, numbers(units.table, name)[units.rows])
+
+
+def when_assigned(units: Units, values: NDArray[Any]) -> Floats:
+    """From a value for each person. A cluster has its mean in its first batch."""
     if units.clusters is None:
-        return values
+        return values.astype(float, copy=False)
     return units.means(np.where(units.clusters.at_assignment, values, np.nan))
+
+
+def baseline_variables(units: Units, option: str, typed: Sequence[str]) -> dict[str, NDArray[Any]]:
+    """Each person's numbers or categories, in the columns that an option names."""
+    variables = read_variables(units.table, typed)
+    baseline_names(units, option, list(variables))
+    return {name: values[units.rows] for name, values in variables.items()}
 
 
 def groups_of(units: Units, option: str, names: Sequence[str]) -> Strata:

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from bbandits.arrays import Bools, Floats, ratio
+from bbandits.analysis.dependence import ClusterRobust, DesignEffect
+from bbandits.arrays import Bools, Floats, Ints, ratio
 from bbandits.errors import InputError
 from bbandits.inference.aipw import StationaryAIPW
 from bbandits.inference.anytime import Anytime
@@ -31,9 +32,11 @@ class Comparison:
     test_value: float
     level: float
     is_factorial: bool = False
+    cluster: Ints | None = None  # each unit's, where the units of one were assigned separately
+    chances: Floats | None = None  # each unit's of its arm, where AIPW weights by them
 
     def __post_init__(self) -> None:
-        scale = self.sample.scale
+        scale = self.sample.raw.scale
         most = np.maximum(self.contrasts.weights, 0).sum(axis=0).min() * scale.unit
         if scale.binary and abs(self.test_value) >= most:
             raise InputError(
@@ -60,7 +63,20 @@ class Comparison:
         return self.inverted(self.fitted.test)
 
     def inverted(self, test: ContrastTest) -> Inference:
+        if self.design_effect:
+            test = ClusterRobust(test, self.design_effect)
         return self.in_rewards(Inference.of(test, self.null, self.level))
+
+    @cached_property
+    def design_effect(self) -> DesignEffect | None:
+        if self.cluster is None:
+            return None
+        sample, chances = self.sample, self.chances
+        if chances is None:
+            count = sample.history.cells.count[..., 0]
+            chances = (count / np.maximum(count.sum(2, keepdims=True), 1)).ravel()[sample.place]
+        weights = self.fitted.weights(self.null)
+        return DesignEffect.of(sample, self.cluster, chances, self.contrasts, weights)
 
     def in_rewards(self, inference: Inference) -> Inference:
         scale = self.sample.scale
@@ -72,7 +88,7 @@ class Comparison:
 
         Such a reward may be an amount whose larger values the arm has not yet drawn.
         """
-        scale, arms = self.sample.scale, self.sample.by_arm
+        scale, arms = self.sample.raw.scale, self.sample.raw.by_arm
         applies = scale.binary and not scale.zero_one and self.procedure.variance != "published"
         return applies & (arms.count > 0) & ((arms.total == 0) | (arms.total == arms.count))
 
@@ -94,10 +110,10 @@ class Comparison:
         evidence = Anytime().test(history, self.contrasts, self.null, self.level, terms)
         return self.in_rewards(evidence.inference)
 
-    def stationary_aipw(self, predicted: Floats | None) -> Inference:
+    def stationary_aipw(self) -> Inference:
         """With weights for each arm of its own, which needs means that do not drift."""
         sample, explained = self.sample, None
-        if predicted is not None:
+        if (predicted := sample.part) is not None:
             explained = sample.sums(sample.batch, len(sample.batches), predicted**2)
         return self.inverted(guarded(StationaryAIPW(self.terms, explained)))
 

@@ -1,23 +1,26 @@
 """The randomization tests of a sample whose design is known."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from bbandits.analysis.comparison import Comparison
+from bbandits.arrays import Bools, Floats
 from bbandits.engine.workers import Workers
 from bbandits.inference.estimate import p_value
 from bbandits.inference.inversion import Inference
 from bbandits.inference.randomization import DEFAULT_DRAWS, joint_test
-from bbandits.inference.randomization_intervals import contrast_tests
+from bbandits.inference.randomization_intervals import outcome_tests
 from bbandits.inference.sequential import Looks, repeated_z
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.design import Design
 from bbandits.model.experiment import Experiment, Mechanism
-from bbandits.model.record import Record
+from bbandits.model.record import Analysed, Record
 from bbandits.model.sample import Sample
 
 # So many draws should lie beyond the smallest p-value that must be able to pass. With fewer, the
@@ -35,6 +38,23 @@ def default_draws(tests: int, level: float) -> int:
     return max(DEFAULT_DRAWS, 1000 * math.ceil(round(needed / 1000, 6)) - 1)
 
 
+class Drawn(NamedTuple):
+    """The arrays are outcomes x pairs."""
+
+    inferences: list[Inference]
+    stepdown: Floats  # the p-values, adjusted over all of them
+    at_floor: Bools  # no draw was as large, so the p-value is a bound
+
+
+class SharpNull(NamedTuple):
+    """The randomization test that no arm changes any outcome."""
+
+    p: float = math.nan
+    z: float = math.nan
+    draws: int = 0
+    at_floor: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Draws:
     experiment: Experiment
@@ -43,13 +63,29 @@ class Draws:
     seed: int
     workers: Workers
     stationary: bool = False
+    stop_early: bool = True  # whether a plainly large p-value gets fewer draws
 
     @property
     def sample(self) -> Sample:
         return self.experiment.sample
 
     @cached_property
-    def _replay(self) -> tuple[Design, Record]:
+    def replay(self) -> tuple[Design, Record]:
+        """With the units, so that any outcome of theirs can be tested."""
+        return self.experiment.replay(self.mechanism, with_units=True)
+
+    def analysed(self, sample: Sample, null: float = 0.0) -> Analysed:
+        raw, part, order = sample.raw, sample.part, np.argsort(sample.batch, kind="stable")
+        is_first = raw.outcome is self.sample.outcome
+        part = None if part is None else part[order]
+        return Analysed(raw.outcome[order], raw.scale.binary, is_first, part, null)
+
+    def _is_plain(self, samples: Sequence[Sample]) -> bool:
+        """Whether they are the first outcome as it is, of which cells may be enough."""
+        return len(samples) == 1 and samples[0].outcome is self.sample.outcome
+
+    @cached_property
+    def _plain_replay(self) -> tuple[Design, Record]:
         return self.experiment.replay(self.mechanism)
 
     def is_long(self, pairs: int) -> bool:
@@ -61,32 +97,55 @@ class Draws:
         draws = self.draws + _FOR_AN_INTERVAL * min(self.draws, 1000)
         return bool(pairs * (draws * per_draw + _BATCH * len(sample.batches)) > _LONG)
 
-    def of_contrasts(self, comparison: Comparison) -> Inference:
-        """A pair that has an arm without outcomes, or outcomes that do not vary, gets no draws."""
-        ols, arms = comparison.ols, self.sample.by_arm
-        varies = np.isfinite(ols.z)
-        if self.sample.scale.binary:
-            both = arms[comparison.contrasts.arms].pooled()
-            varies = (both.total > 0) & (both.total < both.count)
-        tested = varies & np.isfinite(ols.estimate) & ~comparison.withheld
-        found = np.full((len(Inference._fields), len(tested)), np.nan)
-        if tested.any():
-            own, (design, record) = comparison.contrasts[tested], self._replay
+    def of_contrasts(self, comparisons: Sequence[Comparison]) -> Drawn:
+        """The same pairs for each outcome, from one set of draws."""
+        first, tested = comparisons[0], np.array([_has_a_test(x) for x in comparisons])
+        found, needed = np.full((len(Inference._fields) + 2, *tested.shape), np.nan), tested.any(0)
+        if needed.any():
+            own = first.contrasts[needed]
             pairs = Contrasts(self.mechanism.arms[own.arms], own.weights)
-            settings = comparison.null, comparison.level, self.draws, self.seed, self.workers
-            found[:, tested] = contrast_tests(design, record, pairs, *settings, self.stationary)
-        tests = Inference(*found)
-        tests = comparison.in_rewards(tests.only_where(np.isfinite(tests.estimate)))
-        return tests._replace(
-            estimate=np.where(tested, tests.estimate, comparison.inference.estimate)
-        )
+            is_plain = self._is_plain([x.sample for x in comparisons])
+            design, record = self._plain_replay if is_plain else self.replay
+            outcomes = None if is_plain else [self.analysed(x.sample, x.null) for x in comparisons]
+            settings = self.draws, self.seed, self.workers, self.stationary, self.stop_early
+            family = outcome_tests(
+                design, record, outcomes, pairs, first.level, *settings, first.null
+            )
+            found[..., needed] = (
+                *np.array(family.inferences).swapaxes(0, 1),
+                family.stepdown,
+                family.at_floor,
+            )
+        *fields, stepdown, at_floor = np.where(tested, found, np.nan)
+        inferences = []
+        for comparison, own, row in zip(
+            comparisons, tested, np.swapaxes(fields, 0, 1), strict=True
+        ):
+            tests = comparison.in_rewards(Inference(*row).only_where(np.isfinite(row[0])))
+            if not own.all():
+                estimate = np.where(own, tests.estimate, comparison.inference.estimate)
+                tests = tests._replace(estimate=estimate)
+            inferences.append(tests)
+        return Drawn(inferences, stepdown, at_floor == 1)
 
-    def joint(self, interim: Looks | None) -> tuple[float, float]:
-        """The p-value of the test that no arm changes any outcome, and its statistic's root."""
-        test = joint_test(*self._replay, self.draws, self.seed, self.workers)
+    def joint(self, sample: Sample, interim: Looks | None) -> SharpNull:
+        is_plain = self._is_plain([sample])
+        design, record = self._plain_replay if is_plain else self.replay
+        outcome = None if is_plain else self.analysed(sample)
+        test = joint_test(design, record, self.draws, self.seed, self.workers, outcome)
         p = np.array(test.p)
         if interim is not None:
             elapsed = self.sample.batches_seen / interim.planned
             constant = -special.ndtri(p / 2) * elapsed ** (0.5 - interim.shape)
             p = p_value(repeated_z(constant, *interim))
-        return float(p), math.sqrt(test.statistic)
+        return SharpNull(float(p), math.sqrt(test.statistic), self.draws, test.at_floor)
+
+
+def _has_a_test(comparison: Comparison) -> Bools:
+    """A pair that has an arm without outcomes, or outcomes that do not vary, gets no draws."""
+    ols, raw = comparison.ols, comparison.sample.raw
+    varies = np.isfinite(ols.z)
+    if raw.scale.binary:
+        both = raw.by_arm[comparison.contrasts.arms].pooled()
+        varies = (both.total > 0) & (both.total < both.count)
+    return varies & np.isfinite(ols.estimate) & ~comparison.withheld

@@ -47,6 +47,13 @@ class Family:
         identifiers = _identifiers(identifiers, "row")
         return replace(self, contrasts=contrasts, identifiers=identifiers, subgroups=subgroups)
 
+    def for_outcomes(self, names: Sequence[str]) -> "Family":
+        """All its contrasts for the first outcome, then for the next, and so on."""
+        contrasts = self.contrasts[np.tile(np.arange(len(self.contrasts)), len(names))]
+        identifiers = [f"{name}_{own}" for name in names for own in self.identifiers]
+        panels = [f"{name}, {group}" for name in names for group in self.subgroups]
+        return self.divided(contrasts, identifiers, panels or names)
+
     @property
     def labels(self) -> list[str]:
         if not self.subgroups:

@@ -1,23 +1,26 @@
 """What is asked of an experiment: the contrasts, and the comparisons that all methods share."""
 
+import copy
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from bbandits.analysis import families
-from bbandits.analysis.columns import baseline_names, numbers_of
+from bbandits.analysis.adjusted import adjusted, by_size
 from bbandits.analysis.comparison import Comparison
-from bbandits.analysis.covariates import predictions
+from bbandits.analysis.covariates import Covariates
 from bbandits.analysis.families import Family
+from bbandits.analysis.index import index_of
 from bbandits.analysis.options import InquiryOptions
-from bbandits.analysis.subgroups import Subgroups
+from bbandits.analysis.subgroups import Subgroups, WithinClusters
 from bbandits.analysis.weighting import weighted_history
-from bbandits.arrays import Floats
+from bbandits.arrays import Bools, Floats
 from bbandits.engine.blocks import seed_or_new
-from bbandits.errors import InputError
+from bbandits.errors import Code, InputError
 from bbandits.figures.spec import standing
 from bbandits.inference.arm_table import ArmTable
+from bbandits.inference.balance import follows_the_arm
 from bbandits.inference.procedures import Procedure
 from bbandits.inference.sequential import Looks
 from bbandits.inference.stopping import looks_after
@@ -31,15 +34,20 @@ SMALL_BATCH, MOST_WASTED = 10, 0.25
 
 
 class Inquiry:
-    """Making one refuses the options that do not fit the data."""
+    """About one outcome, which is the first unless `about` or `on` made it for another.
+
+    Making one refuses the options that do not fit the data.
+    """
 
     def __init__(self, experiment: Experiment, options: InquiryOptions, reference: int) -> None:
         self.experiment, self.options, self.reference = experiment, options, reference
         self.notes: list[str] = []  # on how the data were taken
-        self.against_reference = families.against_reference(experiment.units.arms, reference)
+        units = experiment.units
+        self.against_reference = families.against_reference(units.arms, reference)
         self.family, self.subgroups = self._family(), None
-        if options.over:
-            self.subgroups = groups = Subgroups.read(experiment.units, self.sample, options.over)
+        self.within_clusters = WithinClusters.read(units, options.over) if options.over else None
+        if options.over and not self.within_clusters:
+            self.subgroups = groups = Subgroups.read(units, experiment.sample, options.over)
             self.family = groups.divide(self.family)
             if groups.were_assigned_apart and not experiment.probabilities:
                 strata, title = groups.sample.strata, f"the groups of {groups.column}"
@@ -55,7 +63,35 @@ class Inquiry:
                 "batch_weights(size) needs batch sizes that did not depend on the results, but "
                 "successive elimination set them"
             )
+        if options.cluster_weights and not units.clusters:
+            raise InputError("cluster_weights() applies only to clusters that were assigned whole")
         self._comparisons: dict[tuple[Family, bool], Comparison] = {}
+        self.outcomes, self.covariates = list(units.outcomes), None
+        if options.index:
+            index, note = index_of(units, options.reverse)
+            self.outcomes.append(index)
+            self.notes.append(note)
+        if names := options.covariates or experiment.covariates:
+            self.covariates = Covariates.read(units, "covariates()", names)
+            self.notes += self.covariates.notes
+            self._refuse_later(self.covariates)
+        self.test_value = options.test_value
+        self.sample, self.r2 = self._analysed(self.experiment.sample)
+
+    def _refuse_later(self, covariates: Covariates) -> None:
+        """Adjusting for what the arms changed would take away part of their effects."""
+        if self.needs_weights or not covariates.variables:
+            return
+        sample = self.experiment.sample
+        follows = follows_the_arm(covariates.matrix, sample.block, sample.arm, sample.weight)
+        for name, columns in covariates.variables.items():
+            if follows[columns].any():
+                raise InputError(
+                    f"covariates() must be known before assignment, but {name} differs between "
+                    "the arms far beyond chance. If it is take-up, use takeup(); if the arms' "
+                    "probabilities depended on it, give strata() or probabilities()",
+                    Code.BAD_DATA,
+                )
 
     def _family(self) -> Family:
         options, units = self.options, self.experiment.units
@@ -68,13 +104,71 @@ class Inquiry:
         return self.against_reference
 
     @property
-    def sample(self) -> Sample:
-        return self.experiment.sample
+    def raw(self) -> Sample:
+        return self.sample.raw
+
+    def unadjusted(self, name: str, values: Floats) -> Sample:
+        """From a value for each person."""
+        units, experiment = self.experiment.units, self.experiment
+        sample = units.sample_of(name, units.means(values))
+        return sample.stratified(experiment.strata, experiment.by_stratum)
+
+    def about(self, name: str, values: Floats, among: Bools | None = None) -> "Inquiry":
+        """Another outcome, from a value for each person, or for those `among` them."""
+        values = values if among is None else np.where(among, values, np.nan)
+        sample, r2 = self._analysed(self.unadjusted(name, values), among)
+        other = self.on(sample, self.test_value)
+        other.r2 = r2
+        return other
+
+    def on(self, sample: Sample, test_value: float = 0.0) -> "Inquiry":
+        """A sample of the same units, as it is."""
+        other = copy.copy(self)
+        other.sample, other.test_value, other._comparisons = sample, test_value, {}
+        return other
+
+    def _analysed(self, sample: Sample, among: Bools | None = None) -> tuple[Sample, float]:
+        options, units = self.options, self.experiment.units
+        if options.cluster_weights == "size":
+            sample = by_size(sample, units.sizes(among))
+        if self.covariates is None:
+            return sample, 0.0
+        seed = DEFAULT_SEED if options.seed is None else options.seed
+        sample, r2, notes = adjusted(sample, self.covariates, options.model, seed)
+        self.notes += [note for note in notes if note not in self.notes]
+        return sample, r2
+
+    @cached_property
+    def each(self) -> list["Inquiry"]:
+        """One for each outcome of the main table, and for each subgroup within clusters."""
+        if groups := self.within_clusters:
+            return [self.about(x.name, x.values, k) for x in self.outcomes for k in groups.members]
+        return [self, *(self.about(x.name, x.values) for x in self.outcomes[1:])]
+
+    @cached_property
+    def by_subgroup(self) -> Family:
+        """One outcome's rows of the main table."""
+        return self.within_clusters.divide(self.family) if self.within_clusters else self.family
+
+    @cached_property
+    def rows(self) -> Family:
+        """All the main table's: the contrasts of `each` in turn."""
+        names = [outcome.name for outcome in self.outcomes]
+        return self.by_subgroup.for_outcomes(names) if len(names) > 1 else self.by_subgroup
+
+    @property
+    def adjustment(self) -> str:
+        """The adjusted p-values' name in a heading."""
+        return "Adjusted" if self.mcompare == "stepdown" else self.mcompare.title()
 
     @property
     def mcompare(self) -> str:
-        several = len(self.family.contrasts) > 1 or len(self.sample.arms) > 2
-        return self.options.mcompare or ("holm" if several else "none")
+        if self.options.mcompare:
+            return self.options.mcompare
+        if len(self.outcomes) > 1 or self.within_clusters:
+            # Tests that hold at any time are not jointly normal.
+            return "holm" if self.options.anytime else "stepdown"
+        return "holm" if len(self.family.contrasts) > 1 or len(self.sample.arms) > 2 else "none"
 
     @property
     def looks(self) -> Looks | None:
@@ -107,7 +201,7 @@ class Inquiry:
     @cached_property
     def wasted(self) -> float:
         """The share of the units whose batch, or its stratum, was too small to hold two arms."""
-        sample = self.sample
+        sample = self.experiment.sample
         count = sample.history.cells.count[..., 0] if sample.by_stratum else sample.cells.count
         sizes = count.sum(axis=-1)
         return float(
@@ -140,28 +234,18 @@ class Inquiry:
         options, experiment = self.options, self.experiment
         estimator, by_size = "aipw" if by_probabilities else "bols", options.batch_weights == "size"
         procedure = Procedure(estimator, options.variance, by_size, self.looks)
-        sample = self.subgroups.sample if self.subgroups and family.subgroups else self.sample
+        sample, chances, dependent = self.sample, None, experiment.units.dependent
+        if self.subgroups and family.subgroups:
+            divided = self.subgroups.sample
+            sample = sample.stratified(divided.strata, divided.by_stratum)
         history = sample.history
         if by_probabilities:
             experiment.units.require_order("AIPW")
             assert experiment.probabilities is not None
             # The weights allow for the strata, so only subgroups need to stay apart.
             pooled = sample if family.subgroups else sample.stratified(None, False)
-            history = weighted_history(pooled, experiment.probabilities, self.predicted)
-        settings = procedure, options.test_value, options.level, family.is_factorial
-        return Comparison(sample, history, family.contrasts, *settings)
-
-    @cached_property
-    def predicted(self) -> Floats | None:
-        units, options = self.experiment.units, self.options
-        if not options.covariates:
-            return None
-        names = baseline_names(units, "covariates()", options.covariates)
-        covariates = np.column_stack([numbers_of(units, name) for name in names])
-        self.notes.append(f"AIPW adjusts for {', '.join(names)}.")
-        gaps = np.isnan(covariates).any(axis=1) & ~np.isnan(self.sample.outcome)
-        if gaps.any() and options.model is None:
-            count = self.sample.sums(gaps.astype(np.intp), 2)[1]
-            self.notes.append(f"Units with a missing covariate, kept with its mean: {count:,.0f}.")
-        seed = DEFAULT_SEED if options.seed is None else options.seed
-        return predictions(self.sample, covariates, options.model, seed)
+            history = weighted_history(pooled.raw, experiment.probabilities, pooled.part)
+            chances = experiment.probabilities.received
+        settings = procedure, self.test_value, options.level, family.is_factorial
+        cluster = dependent.number if dependent else None
+        return Comparison(sample, history, family.contrasts, *settings, cluster, chances)

@@ -33,7 +33,7 @@ METHOD = Option(
     lambda value: text(value).lower(),  # checked against the list of methods
 )
 MCOMPARE = Option(
-    "holm, bonferroni or none; holm where there are several contrasts.",
+    "holm, bonferroni or none; by default holm, or a step-down over several outcomes.",
     choice(*multiplicity.METHODS),
 )
 BATCH_WEIGHTS = Option(
@@ -51,7 +51,18 @@ RERANDOMIZE = Option("The randomization test's draws.", whole(1, common.MOST_REP
 SEED = replace(common.SEED, help="The seed of the draws; without rerandomize it is 1 by default.")
 ANYTIME = Option("Report p-values and intervals that hold however often you look.")
 AIPW = Option("Add, for comparison, the AIPW that assumes no drift.")
-COVARIATES = Option("Columns, known before assignment, that predict rewards; for AIPW.", COLUMNS)
+COVARIATES = Option(
+    "Columns, known before assignment, for which every method adjusts; i.x makes categories of x.",
+    COLUMNS,
+)
+OTHER_OUTCOMES = Option("Further outcomes; the adjusted p-values hold over all of them.", COLUMNS)
+INDEX = Option("Add the mean of the standardized outcomes.", only=given("other_outcomes"))
+REVERSE = Option("The outcomes of the index of which less is better.", COLUMNS, given("index"))
+CLUSTER_WEIGHTS = Option(
+    "equal estimates the effect on the average cluster, and size that on the average person.",
+    choice("equal", "size"),
+)
+DETAIL = Option("Print the full report.")
 MODEL = Option(
     "A scikit-learn regressor in place of ridge regression.",
     _regressor,
@@ -88,11 +99,20 @@ class InquiryOptions(Options):
     aipw: Annotated[bool, AIPW] = False
     covariates: Annotated[tuple[str, ...] | None, COVARIATES] = None
     model: Annotated[Any, MODEL] = None
+    other_outcomes: Annotated[tuple[str, ...], OTHER_OUTCOMES] = ()
+    index: Annotated[bool, INDEX] = False
+    reverse: Annotated[tuple[str, ...], REVERSE] = ()
+    cluster_weights: Annotated[str | None, CLUSTER_WEIGHTS] = None
+    detail: Annotated[bool, DETAIL] = False
     plot_thompson: Annotated[bool, common.PLOT_THOMPSON] = False
     stacked: Annotated[bool, common.STACKED] = False
     plot_batches: Annotated[tuple[int, ...] | None, PLOT_BATCHES] = None
     no_plot: Annotated[bool, NO_PLOT] = False
     nograph: Annotated[bool, common.NOGRAPH] = False
+
+    @property
+    def is_detailed(self) -> bool:
+        return self.detail or self.variance == "published"
 
     @property
     def wanted_method(self) -> str | None:

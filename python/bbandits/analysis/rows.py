@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bbandits.analysis.clusters import read_clusters
+from bbandits.analysis.clusters import with_clusters
 from bbandits.arrays import Floats, Ints, ratio
 from bbandits.common_options import MOST_ARMS, MOST_BATCHES
 from bbandits.errors import Code, InputError
@@ -36,6 +36,8 @@ def read_units(
         batches, cell = read_batches(people.cached, batch_name, MOST_BATCHES)
     if len({reward.name, arms.column, batches.column}) < 3:
         raise InputError("the reward, the arm and the batch must be three different variables")
+    if taken := {arms.column, batches.column} & {x.name for x in outcomes}:
+        raise InputError(f"{taken.pop()} cannot be an outcome, since it has another role")
     placed, weight = (arm >= 0) & (cell >= 0), None
     if not placed.any():
         needed = f"both {arms.column} and {batches.column}" if batch_name else arms.column
@@ -75,7 +77,7 @@ def read_units(
     units = Units(
         people.without_cache(), rows, arms, batches, cell, columns, weight, None, unassigned, notes
     )
-    return replace(units, clusters=read_clusters(units, cluster))
+    return with_clusters(units, cluster)
 
 
 def _counts(table: Table, name: str, role: str) -> Floats:

@@ -31,9 +31,11 @@ def read_stated(
         phase = replace(design.phases[0], policy=_as_run(design.policy, design))
         design = replace(design, phases=(phase,))
     policy, rule, names = design.policy, design.rule, units.batches.names
-    learnt = Learnt(values, units.members(sample.batch) + (1 + delay))
     # A temperature, a bonus and a normal prior are in the outcome's own unit.
     seen = scale if policy.bayesian and policy.binary else None
+    if seen and values is not units.outcome.values:
+        values, seen = seen.outcomes(values), None
+    learnt = Learnt(values, units.members(sample.batch) + (1 + delay))
     mechanism = Mechanism(design, np.arange(design.arms), learnt, seen)
     parts = [policy.describe(), *design.describe_rest(), *([f"delay {delay}"] if delay else [])]
     experiment = replace(

@@ -7,10 +7,11 @@ from scipy import special
 
 from bbandits.analysis.columns import groups_of
 from bbandits.analysis.families import Family
-from bbandits.arrays import Ints, ratio
+from bbandits.arrays import Bools, Ints, ratio
 from bbandits.errors import Code, InputError
 from bbandits.inference.subgroups import in_subgroups
 from bbandits.io.levels import read_groups
+from bbandits.model.contrasts import Contrasts
 from bbandits.model.sample import Sample, Strata
 from bbandits.model.units import Units
 
@@ -23,20 +24,14 @@ class Subgroups:
     column: str
     names: list[str]
     codes: list[int]  # by which e(b) names them
-    sample: Sample  # whose strata are the design's, divided by the subgroups
+    sample: Sample  # the first outcome's, whose strata are the design's, divided by the subgroups
     of_strata: Ints  # each one's subgroup; -1 where the column is missing
     were_assigned_apart: bool
 
     @classmethod
     def read(cls, units: Units, sample: Sample, column: str) -> "Subgroups":
         groups = groups_of(units, "over()", [column])
-        names = [name for name in groups.names if name]
-        if not 2 <= len(names) <= MOST_SUBGROUPS:
-            raise InputError(
-                f"over() takes from 2 to {MOST_SUBGROUPS} subgroups, and {column} has "
-                f"{len(names):,}",
-                Code.BAD_DATA,
-            )
+        names = _names(column, groups)
         key = (sample.strata.within(groups) if sample.strata else groups).number
         keys, number = np.unique(key, return_inverse=True)
         own = keys % groups.groups
@@ -53,12 +48,51 @@ class Subgroups:
         )
 
     def divide(self, family: Family) -> Family:
-        identifiers = [f"{name}_g{code}" for code in self.codes for name in family.identifiers]
-        return family.divided(
-            in_subgroups(family.contrasts, self.of_strata),
-            identifiers,
-            [f"{self.column} = {name}" for name in self.names],
+        contrasts = in_subgroups(family.contrasts, self.of_strata)
+        return _divided(family, contrasts, self.column, self.names, self.codes)
+
+
+@dataclass(frozen=True, eq=False)
+class WithinClusters:
+    """Subgroups that cut across clusters. The means of each one's people are an outcome."""
+
+    column: str
+    names: list[str]
+    codes: list[int]
+    members: list[Bools]
+
+    @classmethod
+    def read(cls, units: Units, column: str) -> "WithinClusters | None":
+        if units.clusters is None:
+            return None
+        groups = groups_of(replace(units, clusters=None), "over()", [column])
+        apart = groups.number != units.members(units.heads(groups.number))
+        if not (apart & units.clusters.at_assignment).any():
+            return None
+        names = _names(column, groups)
+        members = [groups.number == k for k in range(len(names))]
+        return cls(column, names, _codes(units, column, names), members)
+
+    def divide(self, family: Family) -> Family:
+        contrasts = family.contrasts[np.tile(np.arange(len(family.contrasts)), len(self.names))]
+        return _divided(family, contrasts, self.column, self.names, self.codes)
+
+
+def _names(column: str, groups: Strata) -> list[str]:
+    names = [name for name in groups.names if name]
+    if not 2 <= len(names) <= MOST_SUBGROUPS:
+        raise InputError(
+            f"over() takes from 2 to {MOST_SUBGROUPS} subgroups, and {column} has {len(names):,}",
+            Code.BAD_DATA,
         )
+    return names
+
+
+def _divided(
+    family: Family, contrasts: Contrasts, column: str, names: list[str], codes: list[int]
+) -> Family:
+    identifiers = [f"{name}_g{code}" for code in codes for name in family.identifiers]
+    return family.divided(contrasts, identifiers, [f"{column} = {name}" for name in names])
 
 
 def _codes(units: Units, column: str, names: list[str]) -> list[int]:

@@ -1,5 +1,6 @@
 """The parts from which an analysis's printed tables and stored matrices are made."""
 
+import math
 from collections.abc import Sequence
 from itertools import chain
 
@@ -7,9 +8,10 @@ import numpy as np
 
 from bbandits.analysis.families import Family, arm_identifiers, coded_names
 from bbandits.analysis.inquiry import Inquiry
-from bbandits.arrays import Floats
+from bbandits.arrays import Bools, Floats
 from bbandits.inference.inversion import Inference
 from bbandits.inference.multiplicity import adjusted
+from bbandits.io.journal import Entry, p_entry
 from bbandits.io.levels import Levels
 from bbandits.result import Matrix
 from bbandits.text import number, table
@@ -30,6 +32,10 @@ def capitalized(text: str) -> str:
     return text[0].upper() + text[1:]
 
 
+def bounded_p(p: float, is_bound: bool) -> Entry:
+    return f"<{math.ceil(round(p * 1000, 6)) / 1000:.3f}" if is_bound else p_entry(p)
+
+
 def by_contrast(family: Family, values: Floats, columns: Sequence[str]) -> Matrix:
     return Matrix(values, family.identifiers, columns, family.labels)
 
@@ -39,7 +45,11 @@ def by_arm(arms: Levels, names: Sequence[str], *columns: Floats) -> Matrix:
 
 
 def table_of_tests(
-    inquiry: Inquiry, family: Family, inference: Inference, p_adjusted: Floats | None = None
+    inquiry: Inquiry,
+    family: Family,
+    inference: Inference,
+    p_adjusted: Floats | None = None,
+    at_floor: Bools | None = None,
 ) -> str:
     names, mcompare = list(family.names), inquiry.mcompare
     if family.reference is not None:
@@ -47,10 +57,14 @@ def table_of_tests(
         del names[family.reference]
     columns = {"Estimate": inference.estimate, "Std. err.": inference.se, "P>|z|": inference.p}
     if mcompare != "none":
-        p_adjusted = adjusted(inference.p, mcompare) if p_adjusted is None else p_adjusted
-        columns["Holm" if mcompare == "holm" else "Bonf."] = p_adjusted
+        if p_adjusted is None:
+            mcompare = "holm" if mcompare == "stepdown" else mcompare
+            p_adjusted = adjusted(inference.p, mcompare)
+        columns[{"holm": "Holm", "bonferroni": "Bonf."}.get(mcompare, "Adj. p")] = p_adjusted
     columns |= {f"[{inquiry.options.level:g}% conf.": inference.lower, "interval]": inference.upper}
     numbers = [list(map(number, row)) for row in np.column_stack(list(columns.values()))]
+    for row in [] if at_floor is None else np.flatnonzero(at_floor):
+        numbers[row][2:-2] = [f"<{p}" for p in numbers[row][2:-2]]
     return named_table([family.heading, *columns], names, numbers, family.subgroups)
 
 

@@ -11,6 +11,13 @@ and sizes of work arrays change no result, and stay beside their code.
 # out, so this bounds the loss of units. Check: the designs with strata of level_search.py.
 ENOUGH_IN_LARGE_STRATA = 0.9
 
+# Covariates. Both change the precision only, and never the level. Check: covariate_rates.py.
+
+# Batches are joined into periods of so many units, each of which spends one on its own level.
+UNITS_OF_A_PERIOD = 20
+# A user's model is fitted so many times, each time without one fold of the units.
+FOLDS = 5
+
 # Looks. A shape is the exponent of Wang and Tsiatis (1987).
 
 OBRIEN_FLEMING, POCOCK = 0.0, 0.5

@@ -60,6 +60,7 @@ class Experiment:
     mechanism: Mechanism | None = None
     obstacle: str = ""  # why such a design gives no `mechanism`
     caveats: Sequence[str] = ()  # what running it again assumes
+    covariates: Sequence[str] = ()  # those that the design read, as they are typed
     sizes_followed_results: bool = False
     reference: int = 0  # the arm with which the design compared the others
     minimize: bool = False
@@ -101,19 +102,21 @@ class Experiment:
             return self.logged
         return Probabilities.from_shares(self.design_sample, self.shares)
 
-    def replay(self, mechanism: Mechanism) -> tuple[Design, Record]:
+    def replay(self, mechanism: Mechanism, with_units: bool = False) -> tuple[Design, Record]:
         """Without the last batches if they have no outcome yet, so that those change no draw."""
-        design, record = mechanism.design, self.record(mechanism)
-        batches = self.sample.batches_so_far
+        design, record = mechanism.design, self.record(mechanism, with_units)
+        units, batches = self.units, self.sample.batches_so_far
+        if len(units.outcomes) > 1:
+            batches = int(units.members(self.sample.batch)[units.has_an_outcome].max()) + 1
         return (
             replace(design, sizes=design.sizes[:batches]),
             replace(record, batches=record.batches[:batches]),
         )
 
-    def record(self, mechanism: Mechanism) -> Record:
+    def record(self, mechanism: Mechanism, with_units: bool = False) -> Record:
         units, sample, design = self.units, self.design_sample, mechanism.design
         learnt, scale, values = mechanism.learnt, sample.scale, units.outcome.values
-        if scale.binary and values is learnt.values:
+        if scale.binary and values is learnt.values and not with_units:
             record = _of_cells(sample, learnt)
         else:
             with_range = any(x.policy and x.policy.needs_range for x in design.phases)

@@ -52,6 +52,7 @@ class Sample:
     weight: Floats | None = None  # how many units each stands for
     strata: Strata | None = None
     by_stratum: bool = False  # whether the strata may have had probabilities of their own
+    unadjusted: "Sample | None" = None  # if a part, known without the arms, was taken off
 
     def __post_init__(self) -> None:
         if math.prod(self.shape) > MOST_CELLS:
@@ -62,7 +63,21 @@ class Sample:
         by_stratum = by_stratum and strata is not None
         if strata is self.strata and by_stratum == self.by_stratum:
             return self  # with the cells that it has made
-        return replace(self, strata=strata, by_stratum=by_stratum)
+        unadjusted = self.unadjusted and self.unadjusted.stratified(strata, by_stratum)
+        return replace(self, strata=strata, by_stratum=by_stratum, unadjusted=unadjusted)
+
+    def less(self, part: Floats) -> "Sample":
+        scale = replace(self.scale, binary=False)
+        return replace(self, outcome=self.outcome - part, scale=scale, unadjusted=self.raw)
+
+    @property
+    def raw(self) -> "Sample":
+        return self.unadjusted or self
+
+    @property
+    def part(self) -> Floats | None:
+        """What was taken off each unit's outcome; 0 where that is unknown."""
+        return np.nan_to_num(self.raw.outcome - self.outcome) if self.unadjusted else None
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -144,6 +159,11 @@ class Sample:
     def batches_so_far(self) -> int:
         """Up to the last that has an outcome. Later ones are pending, and have no say."""
         return int(np.flatnonzero(self.sizes)[-1]) + 1
+
+    def periods(self, units: int) -> Ints:
+        """Each unit's. A period is a batch, or several that have about so many units together."""
+        before = self.sizes.cumsum() - self.sizes
+        return np.unique(before // units, return_inverse=True)[1][self.batch]
 
     def units_by_batch(self) -> list[Ints]:
         ends = np.bincount(self.batch, minlength=len(self.batches)).cumsum()

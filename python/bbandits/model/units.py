@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,13 @@ class Clusters:
     first: Ints  # each cluster's first such person
 
 
+class Dependent(NamedTuple):
+    """Groups whose members were assigned separately, as a person's days may be."""
+
+    column: str
+    number: Ints  # each randomization unit's group, from 0
+
+
 @dataclass(frozen=True, eq=False)
 class Units:
     """The arrays hold everyone who was assigned, whether or not their outcomes are known.
@@ -49,6 +56,7 @@ class Units:
     clusters: Clusters | None = None
     unassigned: int = 0  # the table's people who have no arm or no batch
     notes: Sequence[str] = ()  # on how the table was read
+    dependent: Dependent | None = None
 
     @property
     def table(self) -> Table:
@@ -58,6 +66,10 @@ class Units:
     def outcome(self) -> Column:
         """The one that was named first."""
         return self.outcomes[0]
+
+    @property
+    def has_an_outcome(self) -> Bools:
+        return np.asarray(np.any([outcome.known for outcome in self.outcomes], axis=0))
 
     @cached_property
     def sample(self) -> Sample:
@@ -79,6 +91,12 @@ class Units:
             return values
         return cluster_means(values, self.clusters.number, self.weight)[0]
 
+    def sizes(self, among: Bools | None = None) -> Floats:
+        """Each cluster's people, whether or not their outcomes are known."""
+        assert self.clusters is not None
+        weight = np.ones(len(self.cell)) if self.weight is None else self.weight
+        return np.bincount(self.clusters.number, weight if among is None else weight * among)
+
     def heads(self, values: NDArray[Any]) -> NDArray[Any]:
         """From a value for each person, that of each randomization unit's first."""
         return values[self.clusters.first] if self.clusters else values
@@ -89,6 +107,13 @@ class Units:
 
     def count(self, people: Bools) -> int:
         return int(np.count_nonzero(people) if self.weight is None else self.weight[people].sum())
+
+    def count_clusters(self, people: Bools) -> int:
+        """Those that hold any of these people."""
+        groups = self.dependent or self.clusters
+        assert groups is not None
+        number = self.members(groups.number) if self.dependent else groups.number
+        return int(np.count_nonzero(np.bincount(number[people])))
 
     @cached_property
     def positions(self) -> Ints:

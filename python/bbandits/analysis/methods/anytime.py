@@ -25,6 +25,7 @@ class AnytimeValid(Method):
         if inquiry.needs_weights:
             message = f"anytime compares the arms within batches, but {inquiry.why_not_bols}"
             raise InputError(message, Code.BAD_DATA)
+        cls.require_independent_units(inquiry, "anytime")
 
     @property
     def by_probabilities(self) -> bool:

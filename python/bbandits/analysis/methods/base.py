@@ -1,20 +1,23 @@
 """A method says when it applies, tests contrasts, and describes itself in a sentence."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
+import numpy as np
+
 from bbandits.analysis.comparison import Comparison
-from bbandits.analysis.draws import Draws, default_draws
+from bbandits.analysis.dependence import across_outcomes
+from bbandits.analysis.draws import Draws, SharpNull, default_draws
 from bbandits.analysis.inquiry import Inquiry
-from bbandits.arrays import Floats
+from bbandits.arrays import Bools, Floats
 from bbandits.engine.workers import Workers
+from bbandits.errors import Code, InputError
 from bbandits.figures.spec import Figure
 from bbandits.inference.inversion import Inference
 from bbandits.inference.joint import joint_p
-from bbandits.inference.multiplicity import adjusted
+from bbandits.inference.multiplicity import adjusted, normal_stepdown, simes
 from bbandits.inference.sequential import OBRIEN_FLEMING, POCOCK
 from bbandits.text import plural
 
@@ -31,14 +34,15 @@ class Joint(NamedTuple):
 
     p: float
     title: str  # of the method that made it
+    at_floor: bool = False  # no draw was as large, so the p-value is a bound
 
 
-class SharpNull(NamedTuple):
-    """The randomization test that no arm changes any outcome."""
+class MainTable(NamedTuple):
+    """The tests of all the inquiry's `rows`."""
 
-    p: float = math.nan
-    z: float = math.nan
-    draws: int = 0
+    tests: Inference
+    adjusted: Floats  # the p-values, for their number
+    covariance: Floats  # missing where a row has no test
 
 
 class Method(ABC):
@@ -56,11 +60,33 @@ class Method(ABC):
     def __init__(self, inquiry: Inquiry, reason: str) -> None:
         self.inquiry, self.experiment, self.options = inquiry, inquiry.experiment, inquiry.options
         self.reason = reason  # the rest of a sentence that begins with "because"
+        self.first = self  # the one for the first outcome
+
+    def about(self, inquiry: Inquiry) -> "Method":
+        """The same method for another outcome."""
+        if inquiry is self.inquiry:
+            return self
+        other = type(self)(inquiry, self.reason)
+        other.first = self.first
+        return other
+
+    @cached_property
+    def each(self) -> list["Method"]:
+        return [self.about(inquiry) for inquiry in self.inquiry.each]
 
     @classmethod
     def require(cls, inquiry: Inquiry) -> None:
         """Refuse a call that asks for the method, and lacks an option that it needs."""
         return
+
+    @staticmethod
+    def require_independent_units(inquiry: Inquiry, option: str) -> None:
+        if dependent := inquiry.experiment.units.dependent:
+            raise InputError(
+                f"{option} needs independent units, but the clusters of {dependent.column} hold "
+                "several arms",
+                Code.BAD_DATA,
+            )
 
     @classmethod
     def is_default(cls, inquiry: Inquiry) -> bool:
@@ -113,33 +139,55 @@ class Method(ABC):
         return self.reported if self.comparison is self.overall else self.overall.inference
 
     @property
-    def adjusted(self) -> Floats:
-        """The reported p-values, adjusted for their number."""
-        return adjusted(self.reported.p, self.inquiry.mcompare)
-
-    @property
     def covariance(self) -> Floats:
         """Of the reported estimates; missing where one has no test."""
         return self.comparison.covariance(self.reported.se)
 
+    @cached_property
+    def table(self) -> MainTable:
+        tests = Inference(*np.concatenate([x.reported for x in self.each], axis=1))
+        covariances = [x.covariance for x in self.each]
+        if len(covariances) == 1:
+            return MainTable(tests, adjusted(tests.p, self.inquiry.mcompare), covariances[0])
+        correlations = across_outcomes([x.sample for x in self.inquiry.each], covariances)
+        if self.inquiry.mcompare == "stepdown":
+            p = self.stepdown(tests.p, correlations)
+        else:
+            p = adjusted(tests.p, self.inquiry.mcompare)
+        covariance = (correlations + correlations.T) / 2 * np.outer(tests.se, tests.se)
+        return MainTable(tests, p, covariance)
+
+    @property
+    def at_floor(self) -> Bools:
+        """The rows whose p-values are only bounds."""
+        return np.zeros(len(self.table.adjusted), bool)
+
+    def stepdown(self, p: Floats, correlations: Floats) -> Floats:
+        """The p-values of all rows, adjusted with regard to their estimates' correlations."""
+        return normal_stepdown(p, correlations)
+
     @property
     def tests_all_arms(self) -> bool:
         """With two arms, the test of their difference is that all arms are equal."""
-        is_one = len(self.inquiry.sample.arms) == 2 and len(self.reported.p) == 1
+        is_one = len(self.inquiry.sample.arms) == 2 and len(self.inquiry.by_subgroup.contrasts) == 1
         return is_one and not self.options.test_value
 
     def joint(self) -> Joint:
         overall, title = self.overall, AIPW_TITLE if self.by_probabilities else BOLS_TITLE
+        if overall.design_effect:
+            return Joint(float(simes(overall.inference.p[:, None])[0]), title)
         return Joint(float(joint_p(overall.history, overall.procedure)[0]), title)
 
     @cached_property
     def draws(self) -> Draws:
         """For the randomization tests, which need a design that can be run again."""
+        if self.first is not self:
+            return self.first.draws
         options, mechanism = self.options, self.experiment.mechanism
         assert mechanism is not None
         draws = options.rerandomize or default_draws(self.tests_by_draws, options.level)
         workers = Workers(options.threads, options.executor)
-        settings = draws, self.inquiry.seed, workers, options.stationary
+        settings = draws, self.inquiry.seed, workers, options.stationary, not options.rerandomize
         return Draws(self.experiment, mechanism, *settings)
 
     @property
@@ -149,7 +197,7 @@ class Method(ABC):
 
     def sharp_null(self) -> SharpNull:
         interim = self.inquiry.looks if self.experiment.is_running else None
-        return SharpNull(*self.draws.joint(interim), self.draws.draws)
+        return self.draws.joint(self.inquiry.sample, interim)
 
     def about_looks(self) -> str:
         """How it allows for looking at the results on the way."""

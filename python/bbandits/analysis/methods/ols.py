@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from bbandits.analysis.comparison import Comparison
+from bbandits.analysis.inquiry import Inquiry
 from bbandits.analysis.methods.base import Method
 from bbandits.arrays import Floats
 from bbandits.inference.inversion import Inference
@@ -12,6 +13,10 @@ class OLS(Method):
     name, title, label = "ols", "OLS", "OLS"
     about_errors = "Robust standard errors are in parentheses."
     beside: ClassVar[dict[str, bool | None]] = {"OLS": False, "BOLS": True}
+
+    @classmethod
+    def require(cls, inquiry: Inquiry) -> None:
+        cls.require_independent_units(inquiry, "method(ols)")
 
     def test(self, comparison: Comparison) -> Inference:
         return comparison.ols

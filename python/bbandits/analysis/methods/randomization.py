@@ -1,14 +1,19 @@
 """The randomization test, which runs the design again."""
 
+from functools import cached_property
+
+import numpy as np
+
 from bbandits import progress
 from bbandits.analysis.comparison import Comparison
+from bbandits.analysis.draws import Drawn, SharpNull
 from bbandits.analysis.inquiry import Inquiry
 from bbandits.analysis.methods.base import (
     RANDOMIZATION_TITLE,
     STATE_THE_DESIGN,
     Method,
-    SharpNull,
 )
+from bbandits.arrays import Bools, Floats
 from bbandits.errors import InputError
 from bbandits.inference.inversion import Inference
 from bbandits.text import plural, wrapped
@@ -36,6 +41,11 @@ class Randomization(Method):
         if reason := experiment.obstacle:
             is_misfit = reason == experiment.mismatch
             return reason if is_misfit else f"the design cannot be run again: {reason}"
+        if dependent := experiment.units.dependent:
+            return (
+                f"the clusters of {dependent.column} hold several arms, and the randomization test "
+                "would take the effect to be the same in all of them."
+            )
         if experiment.is_running:
             # Its smallest p-value is one over its draws, far above the first looks' boundary.
             return "this is an interim look, and the boundaries for those are made for BOLS."
@@ -52,10 +62,12 @@ class Randomization(Method):
 
     @property
     def tests_by_draws(self) -> int:
-        return 1 if self.inquiry.mcompare == "none" else len(self.inquiry.family.contrasts)
+        return 1 if self.inquiry.mcompare == "none" else len(self.inquiry.rows.contrasts)
 
-    def test(self, comparison: Comparison) -> Inference:
-        pairs = len(comparison.contrasts)
+    @cached_property
+    def drawn(self) -> Drawn:
+        """Of the main table."""
+        pairs = len(self.inquiry.family.contrasts)
         if not self.options.rerandomize and self.draws.is_long(pairs):
             progress.say(
                 wrapped(
@@ -64,19 +76,34 @@ class Randomization(Method):
                     "once, and rerandomize() sets the draws."
                 )
             )
-        return self.draws.of_contrasts(comparison)
+        return self.draws.of_contrasts([x.comparison for x in self.each])
+
+    def test(self, comparison: Comparison) -> Inference:
+        assert isinstance(self.first, Randomization)
+        in_table = [x.comparison for x in self.first.each]
+        if comparison in in_table:
+            return self.first.drawn.inferences[in_table.index(comparison)]
+        return self.draws.of_contrasts([comparison]).inferences[0]
+
+    def stepdown(self, p: Floats, correlations: Floats) -> Floats:
+        return np.maximum(p, self.drawn.stepdown.ravel())
+
+    @property
+    def at_floor(self) -> Bools:
+        drawn = np.concatenate([x.p for x in self.drawn.inferences])
+        return self.drawn.at_floor.ravel() & (self.table.tests.p == drawn)
 
     def sharp_null(self) -> SharpNull:
         if not self.tests_all_arms:
             return super().sharp_null()
-        return SharpNull(
-            float(self.reported.p[0]), abs(float(self.reported.z[0])), self.draws.draws
-        )
+        p, z = float(self.reported.p[0]), abs(float(self.reported.z[0]))
+        return SharpNull(p, z, self.draws.draws, bool(self.at_floor[0]))
 
     def assumptions(self) -> str:
         drift = ", and that outcomes do not" if self.options.stationary else "; outcomes may"
+        times = f"{'up to ' * self.draws.stop_early}{self.draws.draws:,} times"
         return (
-            f"The test runs the design again {self.draws.draws:,} times (seed {self.draws.seed}). "
+            f"The test runs the design again {times} (seed {self.draws.seed}). "
             f"It assumes that the design was followed{drift} drift."
         )
 

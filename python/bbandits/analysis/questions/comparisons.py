@@ -15,6 +15,7 @@ from bbandits.figures.spec import Figure
 from bbandits.inference.inversion import Inference
 from bbandits.inference.multiplicity import adjusted
 from bbandits.result import Matrix, Stored
+from bbandits.text import wrapped
 
 _TESTS = ("b", "se", "z", "p", "ll", "ul", "p_adjusted")
 _RES = (
@@ -28,31 +29,29 @@ class Comparisons(Question):
         options = self.options
         if options.aipw and not (self.experiment.has_design or self.experiment.logged):
             raise InputError(f"aipw needs probabilities(), or {STATE_THE_DESIGN}")
-        if options.covariates and not (
-            options.aipw or "aipw" in (options.method, self.method.name)
-        ):
-            raise InputError("covariates() applies only with aipw or method(aipw)")
 
     def answer(self) -> None:
         inquiry = self.inquiry
         self.baseline, self.stationary_aipw = inquiry.baseline, None
         if self.options.aipw and self.experiment.probabilities:
             comparison = inquiry.comparison(inquiry.against_reference, by_probabilities=True)
-            self.stationary_aipw = comparison.stationary_aipw(inquiry.predicted)
+            self.stationary_aipw = comparison.stationary_aipw()
         elif self.options.aipw:
             self.stationary_aipw = Inference(*np.full((6, len(self.sample.arms) - 1), np.nan))
 
     def lines(self) -> Iterator[str]:
         inquiry, arms, beside = self.inquiry, self.inquiry.against_reference, self.method.beside
-        if beside["OLS"]:
-            yield "For comparison: OLS, which ignores the adaptive design and rejects too often"
+        whose = f", of {self.sample.name}" if len(inquiry.outcomes) > 1 else ""
+        if beside["OLS"] and self.options.is_detailed:
+            fault = "which ignores the adaptive design and rejects too often"
+            yield wrapped(f"For comparison{whose}: OLS, {fault}")
             yield table_of_tests(inquiry, inquiry.family, self.method.comparison.ols)
-        is_asked = self.options.stated & {"variance", "batch_weights"}
+        is_asked = self.options.stated & {"variance", "batch_weights", "detail"}
         if beside["BOLS"] or (beside["BOLS"] is None and is_asked):
-            yield f"For comparison: BOLS with the {self.options.variance} variance"
+            yield f"For comparison{whose}: BOLS with the {self.options.variance} variance"
             yield table_of_tests(inquiry, arms, self.baseline.inference)
         if self.stationary_aipw and np.isfinite(self.stationary_aipw.estimate).any():
-            yield "For comparison: AIPW that assumes that the arms' means do not drift"
+            yield f"For comparison{whose}: AIPW that assumes that the arms' means do not drift"
             yield table_of_tests(inquiry, arms, self.stationary_aipw)
 
     def notes(self) -> Iterator[str]:
@@ -65,18 +64,20 @@ class Comparisons(Question):
 
     def by_method(self) -> dict[str, Floats]:
         """Every test that was made of the contrasts, under its label: contrasts x `_TESTS`."""
-        method = self.method
-        tests, label = {"OLS": method.comparison.ols}, method.label
-        if self.inquiry.family is self.inquiry.against_reference:
-            tests["BOLS"] = self.baseline.inference
-            if self.stationary_aipw:
-                tests["AIPW"] = self.stationary_aipw
+        method, inquiry = self.method, self.inquiry
+        tests = {"OLS": [x.comparison.ols for x in method.each]}
+        label = method.label
+        if inquiry.family is inquiry.against_reference:
+            tests["BOLS"] = [x.baseline.inference for x in inquiry.each]
+            if self.stationary_aipw and inquiry.rows is inquiry.family:
+                tests["AIPW"] = [self.stationary_aipw]
                 label = "AIPW, common weights" if label == "AIPW" else label
-        reported = np.column_stack([*method.reported, method.adjusted])
-        return {name: self._columns(test) for name, test in tests.items()} | {label: reported}
+        joined = {x: self._columns(Inference(*np.hstack(parts))) for x, parts in tests.items()}
+        return joined | {label: np.column_stack([*method.table.tests, method.table.adjusted])}
 
     def _columns(self, test: Inference) -> Floats:
-        return np.column_stack([*test, adjusted(test.p, self.inquiry.mcompare)])
+        mcompare = self.inquiry.mcompare.replace("stepdown", "holm")
+        return np.column_stack([*test, adjusted(test.p, mcompare)])
 
     def stored(self) -> dict[str, Stored]:
         family, baseline, sample = self.inquiry.against_reference, self.baseline, self.sample

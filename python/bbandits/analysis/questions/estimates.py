@@ -1,38 +1,47 @@
 """The contrasts that were asked for, by the reported method."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from bbandits.analysis.figures import contrast_figure
 from bbandits.analysis.questions.base import Question
 from bbandits.analysis.tables import TABLE, by_contrast, capitalized, listed, table_of_tests
+from bbandits.figures.posteriors import MOST_PANELS
 from bbandits.figures.spec import Figure
 from bbandits.inference.factors import assumes_no_interaction
+from bbandits.inference.inversion import Inference
 from bbandits.result import Matrix, Stored
 from bbandits.text import wrapped
 
 
 class Estimates(Question):
     def answer(self) -> None:
-        self.family, self.tests = self.inquiry.family, self.method.reported
+        self.family, self.table = self.inquiry.rows, self.method.table
 
     def lines(self) -> Iterator[str]:
         yield wrapped(f"{self.family.title}, by {self.method.title}")
         if test_value := self.options.test_value:
             yield f"The p-values test that each is {test_value:g}."
-        yield table_of_tests(self.inquiry, self.family, self.tests, self.method.adjusted)
+        yield table_of_tests(self.inquiry, self.family, *self.table[:2], self.method.at_floor)
+        if self.inquiry.mcompare == "stepdown":
+            yield "The adjusted p-values hold over all the rows of this table."
 
     def notes(self) -> Iterator[str]:
-        comparison, labels = self.method.comparison, self.family.labels
-        if (filled := assumes_no_interaction(comparison.fitted)).any():
+        each, labels = self.method.each, self.family.labels
+        filled = np.concatenate([assumes_no_interaction(x.comparison.fitted) for x in each])
+        if filled.any():
             yield (
                 "Where a batch lacks arms, an effect is taken at the settings of the other factors "
                 "that the batch holds. That assumes no interaction with those factors. It "
                 f"concerns: {listed([labels[k] for k in np.flatnonzero(filled)])}."
             )
-        for reason, which in comparison.why_untested(self.tests).items():
-            names = [labels[k] for k in np.flatnonzero(which)]
+        untested: dict[str, list[str]] = {}
+        for method, own in zip(each, np.reshape(labels, (len(each), -1)), strict=True):
+            for reason, which in method.comparison.why_untested(method.reported).items():
+                untested.setdefault(reason, []).extend(own[which].tolist())
+        for reason, names in untested.items():
             noun = self.family.heading.lower() + ("s" if len(names) > 1 else "")
             yield f"There is no test, since {reason}: {noun} {listed(names)}."
 
@@ -41,11 +50,13 @@ class Estimates(Question):
         if test_value := self.options.test_value:
             yield f"The p-values test a value of {test_value:g}."
         yield self.method.about_errors
+        if self.inquiry.mcompare == "stepdown":
+            yield "The adjusted p-values hold over the whole table, by a step-down."
         yield from self.notes()
 
     def stored(self) -> dict[str, Stored]:
-        test, covariance = self.tests, self.method.covariance
-        columns = [test.estimate, test.se, test.p, self.method.adjusted, test.lower, test.upper]
+        test, adjusted, covariance = self.table
+        columns = [test.estimate, test.se, test.p, adjusted, test.lower, test.upper]
         stored: dict[str, Stored] = {
             "test_value": self.options.test_value,
             "level": self.options.level,
@@ -59,8 +70,13 @@ class Estimates(Question):
         return stored
 
     def figures(self) -> dict[str, Figure]:
-        tests = {capitalized(self.method.title): self.tests}
-        return {
-            "Estimates": contrast_figure(self.inquiry, self.family, tests),
-            **self.method.figures(),
-        }
+        """A panel for each outcome, of which each has a scale of its own."""
+        inquiry, title = self.inquiry, capitalized(self.method.title)
+        family = inquiry.by_subgroup
+        by_outcome = np.split(np.array(self.table.tests), len(inquiry.outcomes), axis=1)
+        drawn = [contrast_figure(inquiry, family, {title: Inference(*x)}) for x in by_outcome]
+        if len(drawn) > 1:
+            named = zip(drawn[:MOST_PANELS], inquiry.outcomes, strict=False)
+            panels = [replace(figure.panels[0], title=x.name) for figure, x in named]
+            drawn[0] = replace(drawn[0], panels=panels)
+        return {"Estimates": drawn[0], **self.method.figures()}

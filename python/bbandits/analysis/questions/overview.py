@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from bbandits.analysis.questions.base import Question
+from bbandits.analysis.tables import listed
 from bbandits.result import Stored
 from bbandits.text import plural, wrapped
 
@@ -14,12 +15,42 @@ class Overview(Question):
     def people(self) -> tuple[int, int]:
         """Those who are analysed, and those who are left out."""
         units = self.experiment.units
-        known = units.outcome.known
+        known = units.has_an_outcome
         return units.count(known), units.count(~known) + units.unassigned
+
+    @cached_property
+    def clusters(self) -> tuple[str, int] | None:
+        units = self.experiment.units
+        groups = units.dependent or units.clusters
+        return (groups.column, units.count_clusters(units.has_an_outcome)) if groups else None
+
+    @property
+    def on_clusters(self) -> str:
+        if self.clusters is None:
+            return ""
+        units, text = self.experiment.units, "{1:,} clusters of {0}".format(*self.clusters)
+        if not units.dependent:
+            text += " are"
+        else:
+            text += " hold several arms, so the errors are cluster-robust"
+            if units.clusters is None:
+                return f"{text}."
+            text += ". In each batch they are"
+        average = "person" if self.options.cluster_weights == "size" else "cluster"
+        return f"{text} analysed by their means. The effects are on the average {average}."
+
+    @property
+    def on_covariates(self) -> str:
+        if not (covariates := self.inquiry.covariates) or not covariates.variables:
+            return ""
+        names, r2 = listed(list(covariates.variables)), self.inquiry.r2
+        gain = f"{r2:.0%} of the variance" if r2 >= 0.005 else "next to nothing"
+        return f"Adjusted for {names}, explaining {gain} of {self.sample.name}."
 
     def lines(self) -> Iterator[str]:
         experiment, sample, (used, left_out) = self.experiment, self.sample, self.people
-        yield f"Batched bandit experiment: {sample.name} by {sample.arms.column}"
+        names = listed([outcome.name for outcome in self.inquiry.outcomes])
+        yield wrapped(f"Batched bandit experiment: {names} by {sample.arms.column}")
         noun = "row" if experiment.units.weight is None else "unit"
         size = f"{plural(used, noun)} in {plural(sample.batches_seen, 'batch')}"
         if sample.strata and len(sample.strata.names) > 1:
@@ -30,9 +61,7 @@ class Overview(Question):
         if left_out:
             size += f"; {left_out:,} left out for a missing value"
         yield size
-        if clusters := experiment.units.clusters:
-            count = sample.sizes.sum()
-            yield f"{count:,.0f} clusters of {clusters.column}, analysed by their means"
+        yield from map(wrapped, filter(None, [self.on_clusters, self.on_covariates]))
         if experiment.description:
             yield wrapped(f"Design: {experiment.description}")
         if experiment.minimize:
@@ -48,9 +77,14 @@ class Overview(Question):
 
     def remarks(self) -> Iterator[str]:
         reference = self.sample.arms.names[self.inquiry.reference]
-        yield f"The outcome is {self.sample.name}, and the reference is arm {reference}."
-        if clusters := self.experiment.units.clusters:
-            yield f"Each cluster of {clusters.column} enters by its mean."
+        if len(self.inquiry.outcomes) == 1:
+            yield f"The outcome is {self.sample.name}, and the reference is arm {reference}."
+        else:
+            yield f"The reference is arm {reference}."
+        yield self.on_clusters
+        if self.on_covariates:
+            model = "ridge regression" if self.options.model is None else "cross-fitted model"
+            yield f"{self.on_covariates} Their part comes from a {model} without the arms."
         if self.experiment.minimize:
             yield "A lower outcome is better."
         if self.experiment.description:
@@ -74,8 +108,12 @@ class Overview(Question):
             "batchvar": sample.batches.column,
             "labels": json.dumps(list(sample.arms.labels), ensure_ascii=False),
         }
-        if clusters := experiment.units.clusters:
-            stored |= {"clustvar": clusters.column, "N_clust": int(sample.sizes.sum())}
+        if self.clusters:
+            stored |= dict(zip(("clustvar", "N_clust"), self.clusters, strict=True))
+        if covariates := self.inquiry.covariates:
+            stored |= {"r2": self.inquiry.r2, "covariates": " ".join(covariates.variables)}
+        if len(self.inquiry.outcomes) > 1:
+            stored["outcomes"] = " ".join(outcome.name for outcome in self.inquiry.outcomes)
         if experiment.description:
             stored["design"] = experiment.description
         return stored

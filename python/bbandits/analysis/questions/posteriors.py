@@ -17,7 +17,7 @@ class Posteriors(Question):
         return self.options.plot_thompson or self.options.stacked
 
     def check(self) -> None:
-        sample, chosen = self.sample, self.options.plot_batches
+        sample, chosen = self.sample.raw, self.options.plot_batches
         if self.experiment.units.clusters:
             raise InputError("plot_thompson does not apply to clusters, whose means are analysed")
         if not sample.scale.zero_one:
@@ -30,7 +30,7 @@ class Posteriors(Question):
         self.after = batches_to_plot(last + 1, chosen)
 
     def figures(self) -> dict[str, Figure]:
-        sample, prior = self.sample, self.experiment.prior or (1, 1)
+        sample, prior = self.sample.raw, self.experiment.prior or (1, 1)
         count, total = sample.cells.count, sample.cells.total
         alpha, beta = (
             start + np.pad(x.cumsum(axis=0), ((1, 0), (0, 0)))

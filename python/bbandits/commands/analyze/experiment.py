@@ -3,6 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from bbandits.analysis.columns import groups_of
 from bbandits.analysis.methods.base import STATE_THE_DESIGN
 from bbandits.analysis.probabilities import logged_probabilities
@@ -15,9 +17,9 @@ from bbandits.commands.design_options import kind_of
 from bbandits.errors import Code, InputError
 from bbandits.io.column import Table
 from bbandits.io.files import local_path
-from bbandits.io.names import find_name
-from bbandits.io.outcomes import read_outcome
-from bbandits.io.people import read_people
+from bbandits.io.names import find_name, split_names
+from bbandits.io.outcomes import Outcome, read_outcome, read_outcomes
+from bbandits.io.people import People, read_people
 from bbandits.io.source import as_table
 from bbandits.live.coding import carried, read_reward
 from bbandits.live.columns import REWARD
@@ -31,6 +33,8 @@ from bbandits.model.scale import Scale
 from bbandits.model.stopping import StoppingRule
 from bbandits.model.units import Units
 from bbandits.policies.base import Policy
+
+MOST_OUTCOMES = 100
 
 
 def read_experiment(options: AnalyzeOptions) -> Experiment:
@@ -93,15 +97,31 @@ def _units(
         id = id or (log[-1].id and find_name(table.names, log[-1].id))
         if reward == find_name(table.names, log[-1].outcome):
             coding = carried(coding, log[-1].coding)
-    people = read_people(table, names, id, options.cluster)
+    others = split_names(table.names, options.other_outcomes)
+    found = [find_name(table.names, name) or name for name in (names[0], *others)]
+    if twice := [name for k, name in enumerate(found) if name in found[:k]]:
+        raise InputError(f"the outcome {twice[0]} is named twice")
+    if len(others) >= MOST_OUTCOMES:
+        raise InputError(f"at most {MOST_OUTCOMES} outcomes are analysed together")
+    people = read_people(table, names, id, options.cluster, others)
     if is_live(table) and reward == find_name(table.names, REWARD):
         with suppress(InputError):  # the roster's reader says what is wrong with its columns
             coding = carried(coding, read_setup(table).coding)
-        outcome = read_reward(people.cached, names[0], coding, minimize)
+        outcomes = [read_reward(people.cached, names[0], coding, minimize)]
+    elif options.trials or coding != options.coding:
+        outcomes = [read_outcome(people.cached, names[0], coding, minimize, bool(options.trials))]
     else:
-        outcome = read_outcome(people.cached, names[0], coding, minimize, bool(options.trials))
+        learnt = [options.learn_from] if options.learn_from else []
+        outcomes = read_outcomes(people.cached, [names[0], *others, *learnt], coding, minimize)
+        del outcomes[len(found) :]
+    outcomes += [_beside(people, name, options) for name in found[len(outcomes) :]]
     roles = names[1], next(iter(names[2:]), None), options.cluster
-    return read_units(people, [outcome], *roles, options.fweight, options.trials)
+    return read_units(people, outcomes, *roles, options.fweight, options.trials)
+
+
+def _beside(people: People, name: str, options: AnalyzeOptions) -> Outcome:
+    """A further outcome, to which success() applies only if it names one of its two values."""
+    return read_outcomes(people.cached, [options.reward, name], options.coding)[1]
 
 
 def _with_design(
@@ -147,9 +167,9 @@ def _stated(units: Units, strata: Strata | None, options: AnalyzeOptions) -> Exp
     if targeted and strata is None:
         raise InputError("targeted needs strata(), the groups that had probabilities of their own")
     units.require_order("the design")
-    scale = units.sample.scale  # of the people's outcomes, not of their clusters' means
-    if units.clusters:
-        scale = Scale.of(units.outcome.values[units.outcome.known])
+    values, scale = _learnt(units, options), units.sample.scale
+    if units.clusters or values is not units.outcome.values:
+        scale = Scale.of(values[~np.isnan(values)])  # of the people, not of their clusters' means
     distribution, kind = options.distribution, kind_of(options.named_policy)
     binary = distribution == "bernoulli" if distribution else scale.binary
     # Any other policy sees the rewards as they are, so a rule can take only 0s and 1s for rates.
@@ -167,13 +187,23 @@ def _stated(units: Units, strata: Strata | None, options: AnalyzeOptions) -> Exp
         design = options.design(len(units.arms), sizes, policy, shares).with_rule(rule)
         return read_stated(experiment, design, options.delay, scale, values)
 
-    values = units.outcome.values
     # The covariates may be those of the analysis alone. The counts show if the policy had them.
     if policy.reads_units and options.covariates and units.weight is None:
         adjusted = as_adjusted(units, values, options.covariates)
         if not (stated := read(replace(policy, binary=False), adjusted)).mismatch:
             return stated
     return read(policy, values)
+
+
+def _learnt(units: Units, options: AnalyzeOptions) -> Floats:
+    """Each person's outcome from which the policy learnt."""
+    name = options.learn_from
+    if name is None or find_name(units.table.names, name) == units.outcome.name:
+        return units.outcome.values
+    values = _beside(units.people, name, options).values[units.rows]
+    if np.isnan(values).all():
+        raise InputError(f"no observations: every {name} is missing", Code.NO_OBSERVATIONS)
+    return values
 
 
 def _rule(sample: Sample, options: AnalyzeOptions) -> StoppingRule | None:

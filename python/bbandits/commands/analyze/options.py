@@ -23,12 +23,20 @@ BATCH = Option(
 )
 FWEIGHT = Option("The column that says how many units each row stands for.", text)
 TRIALS = Option("The column of trials, of which the reward counts the successes.", text)
-CLUSTER = Option("The column of clusters that were assigned whole; their means are analysed.", text)
+CLUSTER = Option(
+    "The column of clusters: groups that were assigned whole, or people assigned again and again.",
+    text,
+)
 STRATA = Option("The columns of groups that were assigned separately in each batch.", COLUMNS)
 PROBABILITIES = Option(
     "A column with each arm's probability, or one with that of the arm received.", COLUMNS
 )
 
+LEARN_FROM = Option(
+    "The outcome from which the stated policy learnt, if that is not the first.",
+    text,
+    When("a stated policy", lambda options: options.named_policy),
+)
 LOG = Option("The log that bbandits_next kept, which holds the design.", text)
 
 REFERENCE_ARM = replace(
@@ -55,6 +63,7 @@ class AnalyzeOptions(InquiryOptions, OutcomeOptions, StoppingOptions, DesignOpti
     arm: Annotated[str, ARM] = "chosen_arm"
     batch: Annotated[str, BATCH] = "batch"
     log: Annotated[str | Path | None, LOG] = None
+    learn_from: Annotated[str | None, LEARN_FROM] = None
     looks: Annotated[int | None, LOOKS.when(WITH_A_RULE)] = None
     distribution: Annotated[str | None, DISTRIBUTION] = None
     maximize: Annotated[bool, MAXIMIZE] = False
@@ -81,6 +90,8 @@ class AnalyzeOptions(InquiryOptions, OutcomeOptions, StoppingOptions, DesignOpti
                 "factors": "factors()",
             },
             "choose the test": {"method": "method()", "anytime": "anytime"},
+            "say what a row holds": {"trials": "trials()", "other_outcomes": "other_outcomes()"},
+            "describe the outcome": {"trials": "trials()", "learn_from": "learn_from()"},
             "say what is better": {"minimize": "minimize", "maximize": "maximize"},
         }
         for purpose, options in rivals.items():

@@ -53,7 +53,7 @@ class Analysis(Result):
     def rows_used(self) -> Ints:
         units = self.answers[0].experiment.units
         used = np.zeros(len(units.table), bool)
-        used[units.positions[units.outcome.known]] = True
+        used[units.positions[units.has_an_outcome]] = True
         return np.flatnonzero(units.people.for_rows(used, False))
 
     def generated(self) -> list[Column]:
@@ -72,24 +72,27 @@ class Analysis(Result):
     def columns(self) -> list[Column]:
         """A row for each contrast and method."""
         inquiry, methods = self.answers[0].inquiry, self.answer(Comparisons).by_method()
-        family, groups = inquiry.family, max(len(inquiry.family.subgroups), 1)
+        family, outcomes = inquiry.rows, [x.name for x in inquiry.outcomes]
         reference = "" if family.reference is None else inquiry.sample.arms.names[family.reference]
+        rows = len(family.contrasts) * len(methods)
 
-        def texts(name: str, label: str, values: Sequence[str], each: int, times: int) -> Column:
-            return Column(name, np.tile(np.array(values, object).repeat(each), times), label)
+        def texts(name: str, label: str, values: Sequence[str], each: int) -> Column:
+            return Column(name, np.resize(np.array(values, object).repeat(each), rows), label)
 
-        rows = len(family.names) * len(methods)
         columns = [
-            texts("arm", family.heading, family.names, len(methods), groups),
-            texts("reference", "Reference", [reference], rows, groups),
-            texts("method", "Method", list(methods), 1, len(family.contrasts)),
+            texts("arm", family.heading, family.names, len(methods)),
+            texts("reference", "Reference", [reference], 1),
+            texts("method", "Method", list(methods), 1),
         ]
-        if family.subgroups:
-            columns.insert(0, texts("subgroup", "Subgroup", family.subgroups, rows, 1))
+        if subgroups := inquiry.by_subgroup.subgroups:
+            each = len(family.names) * len(methods)
+            columns.insert(0, texts("subgroup", "Subgroup", subgroups, each))
+        if len(outcomes) > 1:
+            columns.insert(0, texts("outcome", "Outcome", outcomes, rows // len(outcomes)))
         level = f"{inquiry.options.level:g}%"
         labels = {"estimate": "Estimate", "se": "Std. err.", "z": "z", "p": "p"}
         labels |= {"lower": f"Lower {level}", "upper": f"Upper {level}"}
         if inquiry.mcompare != "none":
-            labels["p_adjusted"] = f"{inquiry.mcompare.title()} p"
+            labels["p_adjusted"] = f"{inquiry.adjustment} p"
         values = np.stack(list(methods.values()), axis=1).reshape(len(columns[0].values), -1)
         return [*columns, *map(Column, labels, values.T, labels.values())]
