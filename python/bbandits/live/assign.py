@@ -14,6 +14,7 @@ from bbandits.live.columns import BATCH, CLUSTER, KEY, PLACE, STRATUM, STRATUM_N
 from bbandits.live.formats import version1
 from bbandits.live.ledger import Ledger
 from bbandits.live.logged import Batch, logged_design, logged_record
+from bbandits.live.looks import as_passed
 from bbandits.live.migration import migrate, would_break_a_tie
 from bbandits.live.outcomes import OutcomeLog
 from bbandits.live.records import (
@@ -176,7 +177,7 @@ def assign(
             f"{len(strata.keys):,}",
             Code.BAD_DATA,
         )
-    plans = [batch.plan for batch in past] + new
+    plans = [as_passed(batch.plan) for batch in past] + new
     by_row = strata_for(ledger, plans, lambda: strata)
     if not new[-1].stopping:  # the past has been audited, and only its outcomes matter now
         plans[: len(past)] = [Plan(GIVEN, x.plan.seed, x.plan.batch) for x in past]

@@ -17,6 +17,7 @@ from bbandits.live.columns import ARM, ARM_FROM_0, BATCH, CHECK, KEY, RULE, STOP
 from bbandits.live.formats import FORMATS, version1
 from bbandits.live.ledger import RESTORE, Ledger, read_column
 from bbandits.live.logged import Batch, logged_design, logged_record
+from bbandits.live.looks import with_room
 from bbandits.live.migration import broke_a_tie
 from bbandits.live.outcomes import OutcomeLog
 from bbandits.live.records import GIVEN, Plan, from_text, split_shares
@@ -27,7 +28,6 @@ from bbandits.model.stopping import Reason, Status
 
 # Room for seven digits in a column, and for another release's probabilities of being best.
 _ROUNDING, _KERNEL, _TARGETED_KERNEL = 1e-6, 1e-5, 0.01
-_OF_ALPHA = 1.5
 _KEEP_ROWS = "an assigned unit stays in the table, with its outcome missing if it has left"
 
 
@@ -158,14 +158,6 @@ class Recomputed(Observed):
         return super().draw(counts, batch) if counts.any() else Cells(counts, counts)
 
 
-def _with_room(plan: Plan) -> Plan:
-    """Another release may compute z a little otherwise, so a near thing passes either way."""
-    if not (plan.stopping and plan.stopping.efficacy):
-        return plan
-    alpha = (100 - plan.stopping.level) * (_OF_ALPHA if plan.stop == "efficacy" else 1 / _OF_ALPHA)
-    return replace(plan, stopping=replace(plan.stopping, level=max(100 - alpha, 1)))
-
-
 class Audit:
     """Recomputes each batch's probabilities from what it knew, and each arm from its hash."""
 
@@ -204,7 +196,7 @@ class Audit:
         return status
 
     def _steps(self, plans: Sequence[Plan]) -> Iterator[Step]:
-        plans = list(map(_with_room, plans))
+        plans = list(map(with_room, plans))
         design = logged_design(
             self.ledger.setup, plans, self.record, len(plans) - len(self.batches)
         )

@@ -89,6 +89,10 @@ class Plan:
     def reads_strata(self) -> bool:
         return self.targeted or bool(self.stopping and self.stopping.efficacy)
 
+    @property
+    def needs_release_3(self) -> bool:
+        return bool(self.stopping and self.stopping.sizes is not None)
+
     def has_design_of(self, other: "Plan") -> bool:
         """Whether the two state the same, whatever their batches and arms."""
         stated = "policy seed settings distribution minimize batch_sae stopping"
@@ -138,11 +142,13 @@ def _each(read: Callable[[str], Any]) -> Callable[[str], tuple[Any, ...]]:
     return lambda text: tuple(map(read, text.split("/")))
 
 
+_ALIKE = "alike"
 _RULE_READERS: dict[str, Any] = {
     "efficacy": BOUNDARIES.__getitem__,
     **dict.fromkeys(("superiority", "inferiority", "level", "null"), float),
     **dict.fromkeys(("equivalence", "futility"), lambda text: Margin(*_each(float)(text))),
     **dict.fromkeys(("looks", "reference"), int),
+    "sizes": lambda text: () if text == _ALIKE else _each(int)(text),
 }
 
 
@@ -153,6 +159,8 @@ def rule_as_text(rule: StoppingRule) -> str:
     if rule.null:
         numbers["null"] = rule.null
     items |= {name: _spelled(value) for name, value in numbers.items()}
+    if rule.sizes is not None:
+        items["sizes"] = _spelled(rule.sizes) or _ALIKE
     return ",".join(f"{name}:{value}" for name, value in items.items())
 
 

@@ -16,6 +16,7 @@ from bbandits.io.source import SHEET
 from bbandits.io.spelling import is_numeral
 from bbandits.live.checks import MOST_UNCONFIRMED
 from bbandits.live.coding import carried
+from bbandits.live.looks import with_sizes
 from bbandits.live.platform.export import Export
 from bbandits.live.platform.log import Entry
 from bbandits.live.records import ELIMINATION, INITIAL, Plan, as_read_back
@@ -95,7 +96,8 @@ class NextOptions(CarriedOptions, OutcomeOptions):
         looks = self.planned(last) or max(DEFAULT_LOOKS, 2 * done)
         # Before the first batch there is no column yet that strata() could name.
         has_strata = not done or bool(export.strata_by)
-        plan = self.carried([x.plan for x in entries] or [Plan(INITIAL, 0)], has_strata, looks)
+        plans = [entry.plan for entry in entries] or [Plan(INITIAL, 0)]
+        plan = with_sizes(self.carried(plans, has_strata, looks), plans, ())
         everyone, before = range(len(export.arms)), len(past[-1].arms) if past else len(export.arms)
         if self.active_arms:
             among = self._chosen(export, past)

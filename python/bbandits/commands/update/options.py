@@ -15,7 +15,10 @@ from bbandits.errors import InputError
 from bbandits.live import columns
 from bbandits.live.checks import MOST_UNCONFIRMED
 from bbandits.live.experiment import Experiment
+from bbandits.live.ledger import Ledger
+from bbandits.live.looks import with_sizes
 from bbandits.live.records import ELIMINATION, INITIAL, Plan, Setup, first_plan
+from bbandits.live.rows import firsts
 from bbandits.options import Declared, Option, When
 from bbandits.parsing import Many, path, text, whole
 
@@ -63,7 +66,9 @@ class PlanOptions(CarriedOptions):
         setup, added = experiment.ledger.setup, self.add_arms or 0
         past = experiment.plans or [first_plan(INITIAL, setup)]
         batch_sae = self.batch_sae or past[-1].batch_sae
-        plan = self.carried(past, bool(setup.strata), _planned(experiment, batch_sae))
+        sizes = None if setup.sae else _sizes(experiment.ledger)
+        planned = batch_sae or setup.batches if sizes is None else len(sizes)
+        plan = with_sizes(self.carried(past, bool(setup.strata), planned), past, sizes)
         if self.batch_sae and plan.policy != ELIMINATION:
             raise InputError(f"batch_sae() applies only with sae; the policy is {plan.policy}")
         if self.looks and not plan.stopping:
@@ -87,12 +92,12 @@ class PlanOptions(CarriedOptions):
         return not is_same or not plan.has_design_of(experiment.plans[-1])
 
 
-def _planned(experiment: Experiment, batch_sae: int | None) -> int:
-    """The batches that the roster holds, whatever their numbers."""
-    ledger = experiment.ledger
-    if ledger.setup.sae:
-        return batch_sae or ledger.setup.batches
-    return len(np.unique(ledger[columns.BATCH][ledger.filled(columns.BATCH)]))
+def _sizes(ledger: Ledger) -> list[int]:
+    """The units or clusters in each batch that the roster holds, whatever its number."""
+    rows = np.flatnonzero(ledger.filled(columns.BATCH))
+    if ledger.setup.cluster:
+        rows = rows[firsts(ledger.units(rows)[0])]
+    return np.unique(ledger[columns.BATCH][rows], return_counts=True)[1].tolist()  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True, kw_only=True)

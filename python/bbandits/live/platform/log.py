@@ -61,7 +61,8 @@ class Entry:
     @property
     def version(self) -> int:
         """The lowest that can hold it."""
-        return 2 if any(getattr(self, name) for name in _SINCE_VERSION_2) else 1
+        is_new = any(getattr(self, name) for name in _SINCE_VERSION_2)
+        return 2 if is_new or self.plan.needs_release_3 else 1
 
     def shares_of(self, stratum: str) -> Sequence[float]:
         is_own = self.plan.targeted and stratum in self.strata
