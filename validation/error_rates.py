@@ -13,7 +13,7 @@ from bbandits.commands.sim import SimOptions
 from bbandits.engine.blocks import Block
 from bbandits.inference.randomization import DEFAULT_DRAWS, Pair
 from bbandits.inference.randomization_power import staged_p
-from bbandits.model.record import Outcomes, Record, RecordedBatch, Units
+from bbandits.model.record import BatchUnits, Outcomes, Record, RecordedBatch
 from experiments import Experiment, replicate
 
 LEVELS = np.array([0.01, 0.05, 0.1])
@@ -116,7 +116,7 @@ def randomization_rejections(experiment, n):
         for batch in range(design.batches):
             own = data["batch"] == batch
             arm = data["chosen_arm"][own].astype(int)
-            units = Units(np.zeros_like(arm), arm, [Outcomes(data["reward"][own])])
+            units = BatchUnits(np.zeros_like(arm), arm, [Outcomes(data["reward"][own])])
             recorded = RecordedBatch.of(units, {batch + 1: 0}, 1, arms)
             batches.append(replace(recorded, units=None) if binary else recorded)
         pairs = (Pair(design, Record(batches, binary=binary), (1, 0), form) for form in forms)

@@ -13,7 +13,7 @@ from bbandits.engine.assignment import RandomAssignment
 from bbandits.engine.loop import play
 from bbandits.engine.replay import observed_shares
 from bbandits.model.cells import Cells
-from bbandits.model.record import Outcomes, Record, RecordedBatch, Units
+from bbandits.model.record import BatchUnits, Outcomes, Record, RecordedBatch
 from bbandits.options import Option
 from bbandits.parsing import number
 from bbandits.policies import registry
@@ -94,7 +94,7 @@ def test_the_same_outcomes_give_the_same_probabilities(policy, delay):
     recorded = []
     for batch, (_, rows) in enumerate(table.groupby("batch")):
         arm = rows.chosen_arm_numeric.to_numpy(int)
-        units = Units(np.zeros_like(arm), arm, [Outcomes(rows.reward.to_numpy())])
+        units = BatchUnits(np.zeros_like(arm), arm, [Outcomes(rows.reward.to_numpy())])
         recorded.append(RecordedBatch.of(units, {batch + 1 + delay: 0}, 1, 3))
     assert_allclose(observed_shares(design, Record(recorded))[:, 0, :, 0], live, atol=1e-12)
 

@@ -6,7 +6,7 @@ import pytest
 
 import bbandits
 from bbandits.engine.allocation import effective_people
-from bbandits.model.record import Outcomes, RecordedBatch, Units
+from bbandits.model.record import BatchUnits, Outcomes, RecordedBatch
 from live.helpers import (
     arms_by_key,
     finished,
@@ -190,7 +190,7 @@ def test_the_design_effect_matches_an_analysis_of_variance():
     assert 0.05 < rho < 0.5
 
     total = people.groupby("cluster").y.sum().to_numpy()
-    units = Units(np.zeros(20, int), np.arange(20) % 2, [Outcomes(total / size, size * 1.0)])
+    units = BatchUnits(np.zeros(20, int), np.arange(20) % 2, [Outcomes(total / size, size * 1.0)])
     cells = effective_people(RecordedBatch.of(units, {}, 1, 2).versions[0][0])[:, 0]
     expected = people.groupby("arm").y.sum() / (1 + (typical - 1) * rho)
     assert cells.total == pytest.approx(expected.to_numpy())

@@ -7,11 +7,7 @@ from numpy.testing import assert_allclose
 import bbandits
 from analyze.helpers import experiment
 from bbandits.engine.replay import observed_shares
-from bbandits.io.outcomes import Coding
-from bbandits.io.source import as_table
-from bbandits.live.experiment import Experiment
-from bbandits.live.logged import logged_design, logged_record
-from live.helpers import frozen, observed, updated
+from live.helpers import as_version_1, frozen, observed, started, updated
 from live_level import TARGETED, Roster
 
 
@@ -27,11 +23,9 @@ def test_running_a_targeted_table_again_gives_its_probabilities(amounts):
 
 
 def test_the_draws_round_each_batch_as_its_version_did():
-    table = observed(updated(frozen("2_migrated")), normal=True)
-    table = Experiment(as_table(table), "reward", Coding(), True, None)
-    record = logged_record(table.log, table.batches, table.plans, None)
-    design = logged_design(table.ledger.setup, table.plans, record)
-    assert (design.batches, design.rounded_by_stratum) == (6, 4)
+    table = observed(updated(as_version_1(updated(started(), thompson=True)), mix=0.2))
+    design = experiment(table).mechanism.design
+    assert (design.batches, design.rounded_by_stratum) == (3, 2)
 
 
 def test_version_1_has_names_for_its_strata_only_while_it_has_their_column():

@@ -35,7 +35,8 @@ def test_a_new_option_moves_it_and_keeps_its_past(options):
     before = frozen("1_history")
     result = bbandits.update(before, **options)
     after, past = result.to_frame(), before.chosen_arm.notna()
-    assert set(after.bb_format) == {2} and "release 1 cannot read" in result.report()
+    version = 3 if "superiority" in options else 2
+    assert set(after.bb_format) == {version} and f"{version - 1} cannot read" in result.report()
     assert after.bb_rule[past].tolist() == before.bb_rule[past].tolist()
     assert arms_by_key(after).items() > arms_by_key(before).items()
     assert set(after.bb_stratum_name) == {"sNorth", "sSouth", "s%C3%8Ele%203"}

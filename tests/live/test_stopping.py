@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import bbandits
+from analyze.helpers import experiment
 from bbandits.commands.sim import SimOptions
 from bbandits.commands.stopping_options import StoppingOptions
 from bbandits.engine.assignment import RandomAssignment
@@ -108,7 +109,7 @@ def test_the_last_batch_is_followed_by_a_look():
 def test_a_rule_carries_over_and_a_change_is_pointed_out():
     frame = updated(started(batches=5), thompson=True, efficacy="pocock", level=90, reference_arm=1)
     result = bbandits.update(frame, inferiority=0.01)
-    logged = "stopping=efficacy:pocock,inferiority:0.01,looks:5,reference:1,level:90 "
+    logged = "stopping=efficacy:pocock,inferiority:0.01,looks:5,reference:1,level:90,sizes:alike "
     assert logged in result.to_frame().bb_rule[60] and "rule has changed" in result.report()
     assert "stopping=" not in updated(frame, efficacy="none").bb_rule[60]
 
@@ -138,3 +139,25 @@ def test_verify_checks_the_rule_and_the_stop():
     frame = updated(observed(started(), (0.3, 0.7)), thompson=True, superiority=0.9999999)
     lowered = frame.bb_rule[40].replace("0.9999999", "0.6")
     assert "rule had been met" in message(resealed(frame, "bb_rule", np.arange(40, 80), lowered))
+
+
+def test_a_new_rule_plans_its_boundary_by_the_rosters_sizes():
+    frame = started(400, batches=4)
+    frame.loc[300:359, "batch"] = 3
+    frame = updated(observed(frame, (0.5, 0.5)), greedy=True, efficacy="obfleming")
+    assert ",sizes:100/100/160/40 " in frame.bb_rule[100] and set(frame.bb_format) == {3}
+    frame = updated(observed(frame.drop(range(390, 400)), (0.5, 0.5)))
+    assert ",sizes:100/100/160/40 " in frame.bb_rule[200]
+    assert experiment(observed(frame)).rule.sizes == (100, 100, 160, 40)
+
+
+def test_a_rule_from_release_2_keeps_counting_batches_equally():
+    frame = updated(
+        observed(started(400, batches=4), (0.5, 0.5)), greedy=True, efficacy="obfleming"
+    )
+    rows = np.arange(100, 200)
+    frame = resealed(frame, "bb_rule", rows, frame.bb_rule[100].replace(",sizes:alike", ""))
+    frame = updated(observed(frame, (0.5, 0.5)), looks=5)
+    assert "looks:5" in frame.bb_rule[200] and "sizes" not in frame.bb_rule[200]
+    assert experiment(observed(frame)).rule.sizes is None
+    assert experiment(frozen("2_efficacy")).rule.sizes is None

@@ -7,29 +7,29 @@ import numpy as np
 
 from bbandits.arrays import Floats, Ints
 from bbandits.engine.allocation import Allocation
-from bbandits.engine.loop import play
 from bbandits.errors import Code, InputError
-from bbandits.live.audit import Recomputed, drawn_arms, strata_for
+from bbandits.live.audit import drawn_arms, placement_of
 from bbandits.live.columns import BATCH, CLUSTER, KEY, PLACE, STRATUM, STRATUM_NAME
 from bbandits.live.formats import version1
 from bbandits.live.ledger import Ledger
-from bbandits.live.logged import Batch, logged_design, logged_record
 from bbandits.live.looks import as_passed
 from bbandits.live.migration import migrate, would_break_a_tie
 from bbandits.live.outcomes import OutcomeLog
 from bbandits.live.records import (
     ELIMINATION,
     GIVEN,
+    Batch,
     Plan,
     as_read_back,
     as_text,
     split_shares,
     with_shares,
 )
+from bbandits.live.rerun import Rerun
 from bbandits.live.roster import refuse_split_clusters
 from bbandits.live.rows import coded, firsts, refuse
 from bbandits.live.strata import MOST_TARGETED, LastingStrata, current_strata
-from bbandits.model.record import Record
+from bbandits.model.learnt import Placement
 from bbandits.model.stopping import Status
 
 LAST_BATCH = 1_000_000
@@ -110,14 +110,15 @@ def name_strata(ledger: Ledger, rows: Ints, strata: LastingStrata) -> None:
         ledger.put(STRATUM_NAME, rows, np.array(strata.keys, object)[strata.number[rows]])
 
 
-class _Hashed(Recomputed):
+class _Hashed(Rerun):
     """Keeps the past batches as they were, and assigns the new ones by their hashes."""
 
     def __init__(
-        self, log: OutcomeLog, record: Record, plans: Sequence[Plan], strata: LastingStrata
+        self, log: OutcomeLog, plans: Sequence[Plan], placement: Placement, strata: LastingStrata
     ) -> None:
-        super().__init__(record)
-        self.ledger, self.log, self.plans, self.strata = log.ledger, log, plans, strata
+        learnt = log.learnt([plan.batch for plan in plans])
+        super().__init__(plans, placement, learnt, log.ledger.setup.sae)
+        self.ledger, self.log, self.strata = log.ledger, log, strata
         self.assigned: list[Batch] = []
 
     def available(self, batch: int) -> Floats | int:
@@ -178,11 +179,9 @@ def assign(
             Code.BAD_DATA,
         )
     plans = [as_passed(batch.plan) for batch in past] + new
-    by_row = strata_for(ledger, plans, lambda: strata)
+    placement = placement_of(ledger, past, plans, lambda: strata)
     if not new[-1].stopping:  # the past has been audited, and only its outcomes matter now
         plans[: len(past)] = [Plan(GIVEN, x.plan.seed, x.plan.batch) for x in past]
-    record = logged_record(log, past, plans, by_row)
-    hashed = _Hashed(log, record, plans, strata)
-    design = logged_design(ledger.setup, plans, record, len(new))
-    *_, last = play(design, hashed, hashed, 1, exact=True)
+    hashed = _Hashed(log, plans, placement, strata)
+    *_, last = hashed.steps()
     return hashed.assigned, last.status

@@ -1,6 +1,6 @@
 """Checks a table against its own records, and recomputes every past assignment."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -9,21 +9,30 @@ import numpy as np
 
 from bbandits.arrays import Floats, Ints
 from bbandits.engine.allocation import Allocation
-from bbandits.engine.loop import Step, play
-from bbandits.engine.replay import Observed
 from bbandits.errors import Code, InputError
 from bbandits.live import columns as names
-from bbandits.live.columns import ARM, ARM_FROM_0, BATCH, CHECK, KEY, RULE, STOP, STRATUM
+from bbandits.live.columns import (
+    ARM,
+    ARM_FROM_0,
+    BATCH,
+    CHECK,
+    CLUSTER,
+    KEY,
+    PLACE,
+    RULE,
+    STOP,
+    STRATUM,
+)
 from bbandits.live.formats import FORMATS, version1
 from bbandits.live.ledger import RESTORE, Ledger, read_column
-from bbandits.live.logged import Batch, logged_design, logged_record
 from bbandits.live.looks import with_room
 from bbandits.live.migration import broke_a_tie
 from bbandits.live.outcomes import OutcomeLog
-from bbandits.live.records import GIVEN, Plan, from_text, split_shares
+from bbandits.live.records import GIVEN, Batch, Plan, from_text, split_shares
+from bbandits.live.rerun import Rerun
 from bbandits.live.rows import by_value, coded, firsts, refuse, refuse_repeats
 from bbandits.live.strata import MOST_TARGETED, LastingStrata, logged_strata
-from bbandits.model.cells import Cells
+from bbandits.model.learnt import Placement
 from bbandits.model.stopping import Reason, Status
 
 # Room for seven digits in a column, and for another release's probabilities of being best.
@@ -45,7 +54,7 @@ def read_batches(ledger: Ledger) -> list[Batch]:
         refuse(table, rows[moved], f"{BATCH} has been edited", f"it was {plan.batch}")
         if plan.after != previous:
             raise _deleted(plan.after)
-        found = np.count_nonzero(ledger[names.PLACE][rows] <= plan.last)
+        found = np.count_nonzero(ledger[PLACE][rows] <= plan.last)
         if found != plan.units:
             raise InputError(
                 f"batch {plan.batch} was assigned with {plan.units:,} rows, and now has "
@@ -132,44 +141,40 @@ def drawn_arms(ledger: Ledger, batch: Batch) -> Ints:
     return format.draw(plan, shares, keys, strata[firsts(unit)].astype(np.int64))[unit]
 
 
-def strata_for(
-    ledger: Ledger, plans: Sequence[Plan], read: Callable[[], LastingStrata]
-) -> Ints | None:
-    """Each row's stratum, where a policy or a rule has to know. Very many strata are pooled."""
-    if not (ledger.setup.strata and any(plan.reads_strata for plan in plans)):
-        return None
-    strata = read()
-    is_needed = any(plan.targeted for plan in plans) or len(strata.keys) <= MOST_TARGETED
-    return strata.number if is_needed else None
-
-
-class Recomputed(Observed):
-    """A record's batches as they were, and then any number that are empty."""
-
-    def available(self, batch: int) -> Floats | int:
-        return super().available(batch) if batch < len(self.record.batches) else 0
-
-    def counts(self, allocation: Allocation, batch: int) -> Floats:
-        if batch < len(self.record.batches):
-            return super().counts(allocation, batch)
-        return np.zeros_like(allocation.shares)
-
-    def draw(self, counts: Floats, batch: int) -> Cells:
-        return super().draw(counts, batch) if counts.any() else Cells(counts, counts)
+def placement_of(
+    ledger: Ledger,
+    batches: Sequence[Batch],
+    plans: Sequence[Plan],
+    read_strata: Callable[[], LastingStrata],
+) -> Placement:
+    """The strata count where a policy or a rule has to know them. Very many are pooled."""
+    setup, stratum, cluster = ledger.setup, np.zeros(len(ledger.table), np.intp), None
+    if setup.strata and any(plan.reads_strata for plan in plans):
+        strata = read_strata()
+        if any(plan.targeted for plan in plans) or len(strata.keys) <= MOST_TARGETED:
+            stratum = strata.number
+    if setup.cluster:
+        cluster = coded(ledger[CLUSTER], ordered=True)[0]
+    # In the roster's order, so that sorting the table changes no sum.
+    rows = [x.rows[np.argsort(ledger[PLACE][x.rows], kind="stable")] for x in batches]
+    arm = np.nan_to_num(ledger[ARM_FROM_0]).astype(np.intp)
+    return Placement(rows, stratum, arm, (int(stratum.max()) + 1, setup.arms), cluster)
 
 
 class Audit:
     """Recomputes each batch's probabilities from what it knew, and each arm from its hash."""
 
     def __init__(self, log: OutcomeLog, batches: Sequence[Batch]) -> None:
-        self.ledger, self.log, self.batches = log.ledger, log, batches
-        self.stop = logged_stop(self.ledger)
+        self.ledger, self.log, self.batches = (ledger := log.ledger), log, batches
+        self.stop = logged_stop(ledger)
         self.plans = [batch.plan for batch in batches] + ([self.stop] if self.stop else [])
         orphans = ~np.isin(log.since, [0, *(plan.batch for plan in self.plans)])
         if orphans.any():
             raise _deleted(log.since[orphans].min())
-        self.strata = strata_for(self.ledger, self.plans, lambda: logged_strata(self.ledger))
-        self.record = logged_record(log, batches, self.plans, self.strata)
+        self.placement = placement_of(ledger, batches, self.plans, lambda: logged_strata(ledger))
+        learnt = log.learnt([plan.batch for plan in self.plans])
+        plans = list(map(with_room, self.plans))
+        self.rerun = Rerun(plans, self.placement, learnt, ledger.setup.sae)
 
     def run(self) -> Status:
         """Refuse a table that fails. The answer is what the stopping rule has decided."""
@@ -177,7 +182,7 @@ class Audit:
         if not self.plans:
             return status
         wrong = np.zeros(len(ledger.table), bool)
-        for number, step in enumerate(self._steps(self.plans)):
+        for number, step in enumerate(self.rerun.steps()):
             if number < len(self.batches) and self.plans[number].policy != GIVEN:
                 batch = self.batches[number]
                 if status.ended[0]:
@@ -194,14 +199,6 @@ class Audit:
                 Code.BAD_DATA,
             )
         return status
-
-    def _steps(self, plans: Sequence[Plan]) -> Iterator[Step]:
-        plans = list(map(with_room, plans))
-        design = logged_design(
-            self.ledger.setup, plans, self.record, len(plans) - len(self.batches)
-        )
-        recomputed = Recomputed(self.record)
-        return play(design, recomputed, recomputed, 1, exact=True)
 
     def _check_allocation(self, number: int, allocation: Allocation) -> None:
         plan, rows, logged = self.batches[number]
@@ -226,9 +223,9 @@ class Audit:
         """For the strata in that batch, and the arms that there were then."""
         _, rows, logged = self.batches[number]
         assert logged is not None
-        if len(shares) > 1 and self.strata is not None:
+        if len(shares) > 1:
             within = self.ledger[STRATUM][rows].astype(np.intp) - 1
-            shares = shares[self.strata[rows[firsts(within)]]]
+            shares = shares[self.placement.stratum[rows[firsts(within)]]]
         return shares[:, : logged.shape[1], 0]
 
     @cached_property
@@ -237,6 +234,6 @@ class Audit:
             replace(x, policy="thompson", settings={**x.settings, "clipping": 0.0, "mix": 0.0})
             if x.policy == "exploration"
             else x
-            for x in self.plans
+            for x in self.rerun.plans
         ]
-        return [step.allocation.shares for step in self._steps(plain)]
+        return [step.allocation.shares for step in self.rerun.steps(plain)]

@@ -41,6 +41,7 @@ class _NotCrossed:
 
     name: str
     title: str
+    shape: float
 
     def crossings(self, rule: StoppingRule, batches: int, by_stratum: bool) -> "_NotCrossed":
         return self
@@ -56,7 +57,7 @@ def as_passed(plan: Plan) -> Plan:
     """The rule still drops the arms that it dropped, but its boundary is not tested again."""
     if not (plan.stopping and (boundary := plan.stopping.efficacy)):
         return plan
-    passed = _NotCrossed(boundary.name, boundary.title)
+    passed = _NotCrossed(boundary.name, boundary.title, boundary.shape)
     return replace(plan, stopping=replace(plan.stopping, efficacy=passed))
 
 

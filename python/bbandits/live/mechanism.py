@@ -1,17 +1,19 @@
 """What the records of a table, and those of a log, say of an experiment's design."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 
 from bbandits.arrays import Floats, Ints
+from bbandits.engine.loop import play
+from bbandits.engine.replay import Observed
 from bbandits.live.logged import arms_in, logged_design
-from bbandits.live.records import GIVEN, INITIAL, Plan, Setup, last_rule
+from bbandits.live.records import GIVEN, INITIAL, Plan, last_rule
 from bbandits.model.experiment import RESHAPED, Experiment, Mechanism
 from bbandits.model.learnt import Learnt
-from bbandits.model.record import Record, RecordedBatch
 from bbandits.model.sample import Strata
 from bbandits.model.units import Units
 
@@ -34,28 +36,28 @@ def as_planned(units: Units, plans: Sequence[Plan], strata: Strata | None) -> Ex
 
 def with_design(
     experiment: Experiment,
-    setup: Setup,
     plans: Sequence[Plan],
     arms: Ints,
     shares: Sequence[Floats],
     learnt: Learnt,
+    strata_by: Sequence[str],
 ) -> Experiment:
     """The arms take the design's order. `arms` has its number for each of the units' own.
 
     `shares` are strata x the design's arms in each batch, or one row for all the strata.
     """
-    batches, rule = [plan for plan in plans if not plan.stop], experiment.rule
+    batches, rule, count = [x for x in plans if not x.stop], experiment.rule, shares[0].shape[1]
     units, arms = experiment.units.with_arms_in(np.argsort(arms)), np.sort(arms)
     is_reference = arms == (rule.reference if rule and rule.uses_reference else 0)
     given = max((plan.batch for plan in batches if plan.policy == GIVEN), default=0)
+    sets_sizes = experiment.sizes_followed_results
     experiment = replace(
         experiment,
         units=units,
         reference=int(is_reference.argmax()),
-        description=_description(setup, batches),
-        caveats=_caveats(setup, plans, given),
-        sizes_followed_results=setup.sae,
-        obstacle=_obstacle(setup, plans, given),
+        description=_description(batches, count, strata_by),
+        caveats=_caveats(plans, count, given),
+        obstacle=_obstacle(plans, count, given, sets_sizes),
     )
     if given:
         mismatch = (
@@ -70,32 +72,45 @@ def with_design(
         experiment = replace(experiment, shares=own)
     if experiment.obstacle:
         return experiment
-    counts = [RecordedBatch(x[..., None], [], {}) for x in experiment.design_sample.assigned]
-    design = logged_design(setup, plans, Record(counts))
+    sizes = experiment.design_sample.assigned.sum(axis=2)
+    design = logged_design(plans, count, sizes, sets_sizes=sets_sizes)
     return replace(experiment, mechanism=Mechanism(design, arms, learnt))
 
 
-def _description(setup: Setup, plans: Sequence[Plan]) -> str:
+def if_decided_alike(experiment: Experiment, dropped: Iterable[int]) -> Experiment:
+    """Outcomes may have changed since the looks, and an earlier release's z differed a little."""
+    if not (experiment.rule and (mechanism := experiment.mechanism)):
+        return experiment
+    observed = Observed(experiment.record(mechanism))
+    status = deque(play(mechanism.design, observed, observed, 1, exact=True), maxlen=1)[0].status
+    ended_after = len(experiment.units.batches) if experiment.stopped else 0
+    if status.ended_after[0] == ended_after and set(np.flatnonzero(status.dropped)) == set(dropped):
+        return experiment
+    obstacle = "applied to the outcomes as they stand now, the rule would have decided otherwise."
+    return replace(experiment, mechanism=None, obstacle=obstacle)
+
+
+def _description(plans: Sequence[Plan], arms: int, strata_by: Sequence[str]) -> str:
     parts = []
-    for text, group in groupby(plans, lambda plan: _settings(setup, plan)):
+    for text, group in groupby(plans, lambda plan: _settings(plan, arms)):
         first, *rest = (plan.batch for plan in group)
         parts.append((f"batches {first}-{rest[-1]}" if rest else f"batch {first}") + f" {text}")
-    if setup.strata:
-        parts.append(f"within strata of {', '.join(setup.strata)}")
+    if strata_by:
+        parts.append(f"within strata of {', '.join(strata_by)}")
     return f"as logged; {'; '.join(parts)}"
 
 
-def _settings(setup: Setup, plan: Plan) -> str:
-    parts = [plan.describe(setup), plan.distribution, "minimize" if plan.minimize else ""]
+def _settings(plan: Plan, arms: int) -> str:
+    parts = [plan.describe(arms), plan.distribution, "minimize" if plan.minimize else ""]
     return ", ".join(filter(None, parts))
 
 
-def _obstacle(setup: Setup, plans: Sequence[Plan], given: int) -> str:
+def _obstacle(plans: Sequence[Plan], arms: int, given: int, sets_sizes: bool) -> str:
     batches, before = [plan for plan in plans if not plan.stop], set[int]()
     if given == batches[-1].batch:
         return "every batch was assigned elsewhere. State the design that they followed."
-    for plan, arms in zip(batches, arms_in(setup, plans), strict=False):
-        among = set(plan.among or range(arms))
+    for plan, then in zip(batches, arms_in(plans, arms), strict=False):
+        among = set(plan.among or range(then))
         if before - among:
             return (
                 f"the arms of batch {plan.batch} were chosen with active_arms(), and nothing says "
@@ -103,17 +118,17 @@ def _obstacle(setup: Setup, plans: Sequence[Plan], given: int) -> str:
             )
         before = set(plan.active or among)
     for plan in batches:
-        if setup.sae and plan.active != plan.among:
+        if sets_sizes and plan.active != plan.among:
             return RESHAPED.format(batch=plan.batch)
     return ""
 
 
-def _caveats(setup: Setup, plans: Sequence[Plan], given: int) -> list[str]:
+def _caveats(plans: Sequence[Plan], arms: int, given: int) -> list[str]:
     notes = []
     if given:
         notes.append(f"The test keeps the arms of the batches up to {given} as they were.")
     adaptive = [plan for plan in plans if plan.policy not in (GIVEN, INITIAL)]
-    if len({(_settings(setup, plan), plan.stopping) for plan in adaptive}) > 1:
+    if len({(_settings(plan, arms), plan.stopping) for plan in adaptive}) > 1:
         notes.append(
             "The settings changed between updates. The test is exact only if the arms' "
             "results had no say in those changes."

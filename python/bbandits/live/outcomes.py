@@ -4,7 +4,7 @@ A unit's log reads "b3=1": from batch 3 on, the updates took its outcome to be 1
 adds a word, as in "b3=1 b5=0", and "b6=." withdraws the outcome.
 """
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +13,7 @@ from bbandits.arrays import Bools, Floats, Ints
 from bbandits.live.columns import OUTCOME, PENDING
 from bbandits.live.ledger import Ledger
 from bbandits.live.rows import coded
+from bbandits.model.learnt import Learnt
 
 # What a trip through CSV may change: an outcome keeps six digits, or else six decimals.
 _DIGITS, _DECIMALS = 5.1e-6, 1e-6
@@ -70,18 +71,8 @@ class OutcomeLog:
         self.value[rows] = np.array([_entry(word)[1] for word in words.tolist()])[codes]
         return rows
 
-    def versions(self, rows: Ints) -> Iterator[tuple[int, Floats]]:
-        """Each batch whose update learnt something of these rows, with all that it knew of them."""
-        since, value = self.since[rows], self.value[rows]
-        place = np.zeros(0, np.intp)
-        first, until, earlier = np.zeros((3, 0))
-        if self._earlier:
-            row, first, until, earlier = np.array(self._earlier).T
-            own, order = np.isin(row, rows), np.argsort(rows)
-            place = order[np.searchsorted(rows[order], row[own])]
-            first, until, earlier = first[own], until[own], earlier[own]
-        for batch in np.unique(np.append(since[since > 0], first)).astype(int).tolist():
-            known = np.where(since <= batch, value, np.nan)
-            then = (first <= batch) & (batch < until)
-            known[place[then]] = earlier[then]
-            yield batch, known
+    def learnt(self, batches: Sequence[int]) -> Learnt:
+        """For every row. `batches` are the numbers of all those that have logged an outcome."""
+        earlier = np.array(self._earlier).reshape(-1, 4).T
+        earlier[1:3] = np.searchsorted(batches, earlier[1:3])
+        return Learnt(self.value, np.searchsorted(batches, self.since), earlier)

@@ -9,13 +9,13 @@ from bbandits.arrays import Floats, Ints
 from bbandits.errors import Code, InputError
 from bbandits.io.column import Table
 from bbandits.io.names import find_name
+from bbandits.io.outcomes import Coding
 from bbandits.live import audit
 from bbandits.live.columns import ARM, ARM_FROM_0, BATCH, CHECK, DESIGN, STRATUM
-from bbandits.live.ledger import Ledger
-from bbandits.live.logged import Batch
-from bbandits.live.mechanism import as_planned, with_design
+from bbandits.live.ledger import Ledger, read_setup
+from bbandits.live.mechanism import as_planned, if_decided_alike, with_design
 from bbandits.live.outcomes import OutcomeLog
-from bbandits.live.records import GIVEN, Plan, decided
+from bbandits.live.records import GIVEN, Batch, Plan, decided
 from bbandits.live.rows import firsts, named
 from bbandits.live.strata import MOST_TARGETED, logged_strata
 from bbandits.model.experiment import Experiment
@@ -26,6 +26,10 @@ from bbandits.model.units import Units
 
 def is_live(table: Table) -> bool:
     return find_name(table.names, DESIGN) is not None
+
+
+def logged_coding(table: Table) -> Coding:
+    return read_setup(table).coding
 
 
 def began_elsewhere(table: Table) -> bool:
@@ -89,11 +93,11 @@ class _Roster:
             number, names = units.heads(self.stratum[units.rows]), self.stratum_names
             strata = Strata(number, len(names) or int(number.max()) + 1, names)
         experiment = as_planned(units, self.plans, strata)
-        done = int(np.nanmax(self.numbers[units.outcome.known], initial=0))
-        is_complete = self.ledger.assigned.all() and done == self.batches[-1].plan.batch
-        if not (is_complete and (setup.sae or done >= setup.batches)):
-            looks = experiment.rule.looks if experiment.rule else setup.batches
-            experiment = replace(experiment, planned=max(looks, done + 1))
+        to_come, last = int(not self.ledger.assigned.all()), self.batches[-1].plan.batch
+        if to_come or (last < setup.batches and not setup.sae):
+            to_come = max((experiment.rule.looks if experiment.rule else setup.batches) - last, 1)
+        planned = len(units.batches) + to_come
+        experiment = replace(experiment, planned=planned, sizes_followed_results=setup.sae)
         return replace(experiment, ending=self._ending(experiment, {}))
 
     def _ending(self, experiment: Experiment, names: dict[int, str]) -> str:
@@ -123,7 +127,7 @@ class _Roster:
         ending = self._ending(experiment, dict(zip(arms.tolist(), units.arms.names, strict=True)))
         experiment = replace(experiment, units=units, ending=ending)
         shares, learnt = list(map(self._shares, self.batches)), self._learnt()
-        experiment = with_design(experiment, setup, self.plans, arms, shares, learnt)
+        experiment = with_design(experiment, self.plans, arms, shares, learnt, setup.strata or ())
         if not learnt.is_of(units.outcome.values):
             caveat = (
                 f"The updates learned from outcomes that differ from {units.outcome.name}, so the "
@@ -136,9 +140,11 @@ class _Roster:
                 f"the arm or an audit column has been edited in {named(units.table, edited)}."
             )
             experiment = replace(experiment, shares=None, mismatch=mismatch)
-        return (
-            replace(experiment, mechanism=None, obstacle=self.fault) if self.fault else experiment
-        )
+        if self.status is None:
+            return replace(experiment, mechanism=None, obstacle=self.fault)
+        if not (experiment.rule and experiment.rule.efficacy):  # the audit is strict on the rest
+            return experiment
+        return if_decided_alike(experiment, np.flatnonzero(self.status.dropped))
 
     def _matched(self, name: str, positions: Ints, logged: str) -> Floats:
         """The logged value at each position, once the user's column groups the rows alike."""
@@ -165,13 +171,10 @@ class _Roster:
         return shares
 
     def _learnt(self) -> Learnt:
-        units, log = self.units, self.log
-        numbers = [plan.batch for plan in self.plans]
+        units, learnt = self.units, self.log.learnt([plan.batch for plan in self.plans])
         outcome = np.full(len(units.table), np.nan)
         outcome[units.rows] = units.outcome.values
         # The log has fifteen digits, and the outcome may have been rounded on its way since.
-        values = log.value if len(log.changed(outcome)) else outcome + 0 * log.value
-        earlier = np.array(log._earlier).reshape(-1, 4).T
-        earlier[0] = np.searchsorted(units.positions, earlier[0])
-        earlier[1:3] = np.searchsorted(numbers, earlier[1:3])
-        return Learnt(values[units.rows], np.searchsorted(numbers, log.since[units.rows]), earlier)
+        values = learnt.values if len(self.log.changed(outcome)) else outcome + 0 * learnt.values
+        learnt.earlier[0] = np.searchsorted(units.positions, learnt.earlier[0])
+        return Learnt(values[units.rows], learnt.since[units.rows], learnt.earlier)

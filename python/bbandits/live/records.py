@@ -5,12 +5,12 @@ A record is a row of `name=value` words. The items of a list are joined by slash
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, unquote
 
 import numpy as np
 
-from bbandits.arrays import Floats
+from bbandits.arrays import Floats, Ints
 from bbandits.errors import Code, InputError
 from bbandits.inference.stopping import BOUNDARIES
 from bbandits.io.outcomes import Coding
@@ -99,7 +99,7 @@ class Plan:
         own = as_read_back(self)
         return all(getattr(own, name) == getattr(other, name) for name in stated.split())
 
-    def built(self, setup: Setup) -> Policy | None:
+    def built(self, arms: int, sets_sizes: bool = False) -> Policy | None:
         """None for a batch that was assigned elsewhere."""
         if self.policy == GIVEN:
             return None
@@ -107,7 +107,7 @@ class Plan:
         own = {name: x for name, x in self.settings.items() if name in declared_in(kind)}
         policy = kind(binary=self.binary, **own)
         if isinstance(policy, Elimination):
-            own |= {"binary": self.binary, "growing": setup.sae, "arms": setup.arms}
+            own |= {"binary": self.binary, "growing": sets_sizes, "arms": arms}
             return replace(self.schedule, **own)
         return policy
 
@@ -117,9 +117,18 @@ class Plan:
         assert self.horizon and self.batch_sae
         return Elimination(horizon=self.horizon, planned_batches=self.batch_sae)
 
-    def describe(self, setup: Setup) -> str:
-        policy = self.built(setup)
+    def describe(self, arms: int) -> str:
+        policy = self.built(arms)
         return "assigned elsewhere" if policy is None else policy.describe()
+
+
+class Batch(NamedTuple):
+    """One of a table's, as its records give it."""
+
+    plan: Plan
+    rows: Ints
+    # A row for each of the batch's strata if it was targeted, and else one; None if not known.
+    shares: Floats | None = None
 
 
 def last_rule(plans: Sequence[Plan]) -> StoppingRule | None:

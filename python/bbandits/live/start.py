@@ -12,9 +12,17 @@ from bbandits.io.source import numbers
 from bbandits.live import assign, roster
 from bbandits.live.columns import BATCH, REWARD
 from bbandits.live.ledger import Ledger
-from bbandits.live.logged import Batch
 from bbandits.live.outcomes import OutcomeLog
-from bbandits.live.records import ELIMINATION, GIVEN, INITIAL, Plan, Setup, as_text, first_plan
+from bbandits.live.records import (
+    ELIMINATION,
+    GIVEN,
+    INITIAL,
+    Batch,
+    Plan,
+    Setup,
+    as_text,
+    first_plan,
+)
 from bbandits.live.rows import by_value, refuse
 from bbandits.live.strata import current_strata
 

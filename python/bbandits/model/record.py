@@ -59,9 +59,6 @@ class BatchUnits:
     weight: Floats | None = None  # how many units each stands for
 
 
-Units = BatchUnits  # until its callers have the new name
-
-
 @dataclass(frozen=True, eq=False)
 class RecordedBatch:
     assigned: Floats  # strata x arms x runs, like the cells

@@ -23,10 +23,9 @@ from bbandits.io.people import People, read_people
 from bbandits.io.source import as_table
 from bbandits.live.coding import carried, read_reward
 from bbandits.live.columns import REWARD
-from bbandits.live.ledger import read_setup
 from bbandits.live.platform.log import Entry, read_log
 from bbandits.live.platform.reader import read_platform
-from bbandits.live.reader import began_elsewhere, is_live, read_roster
+from bbandits.live.reader import began_elsewhere, is_live, logged_coding, read_roster
 from bbandits.model.experiment import Experiment
 from bbandits.model.sample import Sample, Strata
 from bbandits.model.scale import Scale
@@ -106,7 +105,7 @@ def _units(
     people = read_people(table, names, id, options.cluster, others)
     if is_live(table) and reward == find_name(table.names, REWARD):
         with suppress(InputError):  # the roster's reader says what is wrong with its columns
-            coding = carried(coding, read_setup(table).coding)
+            coding = carried(coding, logged_coding(table))
         outcomes = [read_reward(people.cached, names[0], coding, minimize)]
     elif options.trials or coding != options.coding:
         outcomes = [read_outcome(people.cached, names[0], coding, minimize, bool(options.trials))]

@@ -17,7 +17,6 @@ from bbandits.io.column import Column
 from bbandits.live.platform.allocate import HIGHEST_DRAW, ranges, whole_parts
 from bbandits.live.platform.export import Export
 from bbandits.live.platform.log import Entry
-from bbandits.live.records import Setup
 from bbandits.result import Matrix, Result, Stored, numbered
 from bbandits.text import number, plural, table
 
@@ -59,7 +58,7 @@ class NextBatch(Result):
             if export.batches:
                 rows = plural(len(export.rows), "row")
                 lines[0] += f", after {rows} up to batch {export.batches[-1]}"
-            lines.append(describe(plan, Setup(len(entry.arms), plan.batch, 0)))
+            lines.append(describe(plan, len(entry.arms)))
         by_stratum = not plan.stop and plan.targeted and self._strata
         if not (plan.stop or by_stratum):
             columns["Probability"] = list(map(number, self._shares[-1]))

@@ -15,9 +15,9 @@ from bbandits.io.overlay import Overlay
 from bbandits.io.source import as_table, has_sheet
 from bbandits.io.text_cells import ReadOnce
 from bbandits.live import columns as names
-from bbandits.live.experiment import Experiment
 from bbandits.live.field import Intake, take_outcomes
 from bbandits.live.stamps import Stamp, path_of
+from bbandits.live.table import LiveTable
 from bbandits.options import command
 from bbandits.progress import tracking
 
@@ -61,7 +61,7 @@ def _read(options: UpdateOptions) -> tuple[Table, Intake | None]:
 
 def _updated(options: UpdateOptions, table: Table, intake: Intake | None) -> LiveResult:
     whole = Overlay(table, [intake.reward]) if intake else table
-    opened = partial(Experiment, whole, options.reward, options.coding, options.verify)
+    opened = partial(LiveTable, whole, options.reward, options.coding, options.verify)
     experiment = opened(options.minimizes)
     reward = Column(find_name(table.names, options.reward) or options.reward, experiment.reward)
     rule = experiment.plans[-1].stopping if experiment.plans else None

@@ -14,11 +14,11 @@ from bbandits.commands.update.settings import CarriedOptions
 from bbandits.errors import InputError
 from bbandits.live import columns
 from bbandits.live.checks import MOST_UNCONFIRMED
-from bbandits.live.experiment import Experiment
 from bbandits.live.ledger import Ledger
 from bbandits.live.looks import with_sizes
 from bbandits.live.records import ELIMINATION, INITIAL, Plan, Setup, first_plan
 from bbandits.live.rows import firsts
+from bbandits.live.table import LiveTable
 from bbandits.options import Declared, Option, When
 from bbandits.parsing import Many, path, text, whole
 
@@ -62,7 +62,7 @@ class PlanOptions(CarriedOptions):
         del declared["exploration_phase"]
         return declared
 
-    def next_plan(self, experiment: Experiment) -> tuple[Plan, Setup]:
+    def next_plan(self, experiment: LiveTable) -> tuple[Plan, Setup]:
         setup, added = experiment.ledger.setup, self.add_arms or 0
         past = experiment.plans or [first_plan(INITIAL, setup)]
         batch_sae = self.batch_sae or past[-1].batch_sae
@@ -82,7 +82,7 @@ class PlanOptions(CarriedOptions):
         setup = replace(setup, arms=setup.arms + added, labels=labels)
         return plan, replace(setup, missing=missing or None, success=success)
 
-    def would_change(self, experiment: Experiment) -> bool:
+    def would_change(self, experiment: LiveTable) -> bool:
         """A program may repeat its options at every update, also after a stop."""
         if self.active_arms or self.add_arms:
             return True

@@ -10,18 +10,17 @@ from bbandits.commands.update.result import LiveResult
 from bbandits.io.column import Column
 from bbandits.io.stored import StoredTable
 from bbandits.live.columns import BATCH, CLUSTER, PLACE
-from bbandits.live.experiment import Progress
 from bbandits.live.field import listed_ids
-from bbandits.live.logged import Batch
-from bbandits.live.records import GIVEN, Plan, Setup, decided, last_rule
+from bbandits.live.records import GIVEN, Batch, Plan, decided, last_rule
 from bbandits.live.rows import named
+from bbandits.live.table import Progress
 from bbandits.text import number, plural, table
 
 _MOST_STRATA_SHOWN = 50
 
 
-def describe(plan: Plan, setup: Setup) -> str:
-    parts = [plan.describe(setup)]
+def describe(plan: Plan, arms: int) -> str:
+    parts = [plan.describe(arms)]
     if plan.binary:
         parts.append("0/1 outcomes")
     if plan.minimize:
@@ -159,7 +158,7 @@ class Updated(_Reported):
         earlier[rows] = False
         lines = [
             f"Batch {plan.batch} assigned: {plural(len(rows), 'unit')}",
-            f"{describe(plan, setup)}, seed {plan.seed}",
+            f"{describe(plan, setup.arms)}, seed {plan.seed}",
             self._arms_table(self._known(np.flatnonzero(earlier)) | self._assigned(rows)),
         ]
         shares, strata = self._last_shares()

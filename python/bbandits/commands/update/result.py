@@ -21,8 +21,7 @@ from bbandits.io.write import save
 from bbandits.live.columns import KEY, STRATUM, STRATUM_NAME, TEXTS
 from bbandits.live.field import Intake
 from bbandits.live.ledger import Ledger
-from bbandits.live.logged import Batch
-from bbandits.live.records import Plan
+from bbandits.live.records import Batch, Plan
 from bbandits.live.roster import by_label, identifiers, spelled
 from bbandits.live.rows import firsts
 from bbandits.live.strata import LastingStrata

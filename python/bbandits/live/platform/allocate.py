@@ -6,12 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bbandits.arrays import Floats, Ints
-from bbandits.engine.loop import play
-from bbandits.live.audit import Recomputed
-from bbandits.live.logged import logged_design
 from bbandits.live.platform.export import Export
-from bbandits.live.records import GIVEN, Plan, Setup
-from bbandits.model.record import Outcomes, Record, RecordedBatch
+from bbandits.live.records import GIVEN, Plan
+from bbandits.live.rerun import Rerun
+from bbandits.model.learnt import Learnt
 from bbandits.model.stopping import Reason, Status
 
 _SHOWN_AS_ONE = 0.1  # a smaller part may become 0
@@ -27,15 +25,9 @@ class Coming(NamedTuple):
 def allocate(export: Export, plan: Plan, before: tuple[int, ...] | None) -> Coming:
     """Look at the arms that were in `before`, and then let the policy divide the batch."""
     batches, arms = len(export.batches), len(export.arms)
-    outcomes = Outcomes.of(export.reward, None, with_extremes=True)
-    recorded = [
-        RecordedBatch(assigned[..., None], [outcomes.with_extremes(cells[..., None])], {batches: 0})
-        for assigned, cells in ((export.assigned[t], export.cells[t]) for t in range(batches))
-    ]
-    record, past = Record(recorded), [Plan(GIVEN, 0, t + 1, among=before) for t in range(batches)]
-    design = logged_design(Setup(arms, batches + 1, 0), [*past, plan], record, 1)
-    recomputed = Recomputed(record)
-    *_, (allocation, _, _, status) = play(design, recomputed, recomputed, 1, exact=True)
+    past = [Plan(GIVEN, 0, t + 1, among=before) for t in range(batches)]
+    learnt = Learnt(export.reward, np.full(len(export.rows), batches))
+    *_, (allocation, _, _, status) = Rerun([*past, plan], export.placement, learnt).steps()
     if status.ended[0]:
         plan = replace(plan, stop=Reason(status.reason[0]).name.lower())
         return Coming(plan, np.zeros((0, arms)), status)

@@ -22,9 +22,11 @@ from bbandits.io.people import People, response_id
 from bbandits.io.text_cells import ReadOnce
 from bbandits.live.platform.ids import hashed
 from bbandits.live.platform.log import Entry
+from bbandits.live.rows import by_value
 from bbandits.live.strata import MOST_TARGETED, name_of
 from bbandits.model.cells import Cells
 from bbandits.model.design import MOST_CELLS
+from bbandits.model.learnt import Placement
 from bbandits.policies.base import MOST_BATCHES
 from bbandits.text import plural
 
@@ -56,12 +58,6 @@ class Export:
         nobody = np.zeros(0, np.intp)
         arrays = nobody, nobody, nobody, nobody, np.zeros(0)
         return cls(None, reward, strata, _NO_LEVELS, [], [], [], *arrays)
-
-    @classmethod
-    def read(cls, table: Table, names: Sequence[str], strata: Sequence[str]) -> "Export":
-        return cls.of(
-            People(table, table), read_outcome(table, names[0], counts=True), names, strata
-        )
 
     @classmethod
     def of(
@@ -146,6 +142,13 @@ class Export:
                 f"batches times strata times arms must be at most {MOST_CELLS:,}", Code.BAD_DATA
             )
         return shape
+
+    @property
+    def placement(self) -> Placement:
+        # In the order of the outcomes, so that sorting the export changes no sum.
+        order = np.argsort(self.reward)
+        batches = [order[own] for own in by_value(self.batch[order]).values()]
+        return Placement(batches, self.stratum, self.arm, self.shape[1:])
 
     @cached_property
     def _cell(self) -> Ints:

@@ -1,6 +1,5 @@
 """Reads an experiment from a survey platform's export and the log of bbandits_next."""
 
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,19 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bbandits.arrays import Floats
-from bbandits.engine.loop import play
-from bbandits.engine.replay import Observed
 from bbandits.errors import InputError
 from bbandits.io.names import find_name
 from bbandits.io.outcomes import Coding
 from bbandits.live.checks import check_outcomes
-from bbandits.live.mechanism import as_planned, with_design
+from bbandits.live.mechanism import as_planned, if_decided_alike, with_design
 from bbandits.live.platform import fit
 from bbandits.live.platform.export import Export
 from bbandits.live.platform.log import Entry
 from bbandits.live.platform.timing import UNSETTLED, first_known
-from bbandits.live.records import GIVEN, INITIAL, Plan, Setup
-from bbandits.model.experiment import Experiment, Mechanism
+from bbandits.live.records import GIVEN, INITIAL, Plan
+from bbandits.model.experiment import Experiment
 from bbandits.model.learnt import Learnt
 from bbandits.model.sample import Strata
 from bbandits.model.units import Units
@@ -51,8 +48,8 @@ def read_platform(units: Units, log: Sequence[Entry], coding: Coding) -> Experim
     calls = first_known(export, entries)
     since = np.zeros_like(export.arm) if calls is None else np.maximum(calls - 1, 0)
     learnt = Learnt(of_people(export.reward), of_people(since))
-    setup = Setup(len(names), len(export.batches), 0, strata=tuple(last.strata_by) or None)
-    experiment = with_design(as_planned(units, plans, strata), setup, plans, arms, shares, learnt)
+    experiment = as_planned(units, plans, strata)
+    experiment = with_design(experiment, plans, arms, shares, learnt, last.strata_by)
 
     caveats = list(experiment.caveats)
     if plans[0].policy == INITIAL:
@@ -71,11 +68,8 @@ def read_platform(units: Units, log: Sequence[Entry], coding: Coding) -> Experim
     if calls is None:
         return replace(experiment, mechanism=None, obstacle=UNSETTLED)
     design = replace(mechanism.design, assignment=entries[-1].assignment)
-    mechanism = replace(mechanism, design=design)
-    if experiment.rule and not _decides_as_logged(experiment, mechanism, entries):
-        obstacle = "with the outcomes as they stand now, the rule would have decided otherwise."
-        return replace(experiment, mechanism=None, obstacle=obstacle)
-    return replace(experiment, mechanism=mechanism)
+    experiment = replace(experiment, mechanism=replace(mechanism, design=design))
+    return if_decided_alike(experiment, (arm for entry in entries for arm in entry.dropped))
 
 
 def _export(units: Units, log: Sequence[Entry], coding: Coding) -> tuple[Export, list[Entry], int]:
@@ -125,13 +119,3 @@ def _plans(export: Export, entries: Sequence[Entry]) -> tuple[list[Plan], list[F
         if not plan.stop:
             shares.append(fit.logged_shares(entry, export)[: None if plan.targeted else 1])
     return plans, shares
-
-
-def _decides_as_logged(
-    experiment: Experiment, mechanism: Mechanism, entries: Sequence[Entry]
-) -> bool:
-    design, observed = mechanism.design, Observed(experiment.record(mechanism))
-    status = deque(play(design, observed, observed, 1, exact=True), maxlen=1)[0].status
-    dropped = {arm for entry in entries for arm in entry.dropped}
-    ended_after = len(experiment.units.batches) if experiment.stopped else 0
-    return status.ended_after[0] == ended_after and set(np.flatnonzero(status.dropped)) == dropped

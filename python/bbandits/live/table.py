@@ -1,4 +1,4 @@
-"""An experiment under way: opened only if its table passes the audit, then moved on a batch."""
+"""A live experiment's table: opened only if it passes the audit, then moved on a batch."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -13,10 +13,9 @@ from bbandits.live import assign, audit, coding, roster
 from bbandits.live.checks import MOST_UNCONFIRMED, check_outcomes, refuse_after_last_look
 from bbandits.live.columns import KEY, OUTCOME, STOP
 from bbandits.live.ledger import Ledger
-from bbandits.live.logged import Batch
 from bbandits.live.migration import make_room
 from bbandits.live.outcomes import OutcomeLog
-from bbandits.live.records import Plan, Setup, as_text
+from bbandits.live.records import Batch, Plan, Setup, as_text
 from bbandits.live.rows import refuse
 from bbandits.live.strata import current_strata
 from bbandits.model.stopping import Reason
@@ -36,7 +35,7 @@ class Progress:
     renamed: Sequence[tuple[int, str, str]] = ()  # an arm from 0, its earlier label and its new one
 
 
-class Experiment:
+class LiveTable:
     def __init__(
         self, table: Table, reward: str, stated: Coding, only_checks: bool, minimize: bool | None
     ) -> None:
