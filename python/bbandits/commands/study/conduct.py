@@ -13,7 +13,7 @@ from bbandits.live.ledger import Ledger
 from bbandits.live.logged import arms_in
 from bbandits.live.platform.log import Entry, read_log
 from bbandits.live.reader import is_live
-from bbandits.live.records import INITIAL, Plan, Setup
+from bbandits.live.records import INITIAL, Plan
 from bbandits.model.experiment import Experiment
 from bbandits.model.stopping import StoppingRule
 from bbandits.policies.base import Policy
@@ -69,8 +69,7 @@ def conduct_of(experiment: Experiment, options: AnalyzeOptions) -> Conduct:
 
 def of_log(entries: Sequence[Entry]) -> Conduct:
     last = entries[-1]
-    setup = Setup(len(last.arms), len(entries), 0)
-    steps = list(_steps(setup, [entry.plan for entry in entries], last.arms))
+    steps = list(_steps([entry.plan for entry in entries], last.arms))
     return Conduct(steps, last.arms, last.assignment, tuple(last.strata_by), is_recorded=True)
 
 
@@ -79,18 +78,18 @@ def of_roster(ledger: Ledger, names: Sequence[str] = ()) -> Conduct:
     plans = [batch.plan for batch in audit.logged_batches(ledger)] + ([stop] if stop else [])
     numbers = list(map(str, range(1, setup.arms + 1)))
     arms = setup.labels or (names if len(names) == setup.arms else numbers)
-    steps = list(_steps(setup, plans, arms))
+    steps = list(_steps(plans, arms, setup.sae))
     return Conduct(steps, arms, "balanced", setup.strata or (), setup.cluster, is_recorded=True)
 
 
-def _steps(setup: Setup, plans: Sequence[Plan], names: Sequence[str]) -> Iterator[Step]:
+def _steps(plans: Sequence[Plan], names: Sequence[str], sets_sizes: bool = False) -> Iterator[Step]:
     before: set[int] = set()
-    for plan, arms in zip(plans, arms_in(setup, plans), strict=True):
+    for plan, arms in zip(plans, arms_in(plans, len(names)), strict=True):
         among = set(plan.among or range(arms))
         active = set(plan.active or among)
         changes = before - among, among - active, set(range(arms - (plan.added or 0), arms))
         withdrawn, dropped, added = ([names[k] for k in sorted(x)] for x in changes)
-        how = plan.built(setup), plan.minimize, plan.stopping, plan.policy == INITIAL
+        how = plan.built(len(names), sets_sizes), plan.minimize, plan.stopping, plan.policy == INITIAL
         yield Step(plan.batch, *how, plan.stop or "", withdrawn, dropped, added)
         before = active
 
