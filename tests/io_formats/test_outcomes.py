@@ -8,6 +8,7 @@ from bbandits.commands.outcome_options import OutcomeOptions
 from bbandits.errors import InputError
 from bbandits.io.column import Column
 from bbandits.io.levels import read_arms
+from bbandits.io.no_answers import codes_among
 from bbandits.io.outcomes import read_outcome, read_outcomes
 from bbandits.io.overlay import Overlay
 from bbandits.io.source import as_table
@@ -180,6 +181,16 @@ def test_codes_for_no_answer_are_refused_until_named(real, codes):
 )
 def test_real_amounts_pass(values):
     same(read(values), values)
+
+
+def test_small_samples_of_ordinary_outcomes_are_rarely_refused():
+    rng, refused = np.random.default_rng(1), 0
+    for size in [30, 100] * 50:
+        gains = rng.normal(6, 3, size).round()  # whose lowest may be -1, with no 0 beside it
+        gifts = rng.choice([0, 0, 0, 5, 20, 50, 99, 100], size)
+        counts = rng.negative_binomial(0.3, 0.2, size)
+        refused += sum(bool(codes_among(x.astype(float))) for x in (gains, gifts, counts))
+    assert refused <= 3
 
 
 def test_a_code_that_missing_leaves_out_is_still_refused():

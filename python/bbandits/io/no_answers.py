@@ -18,7 +18,8 @@ _BEYOND_AMOUNTS = 5  # 999 among scores up to 100
 _BEYOND_PRICES = 20  # a short list of prices may well go from 99 to 999
 _BELOW_LOSSES = 2  # nothing is priced at -99
 _MOST_PRICES = 10  # distinct values
-_FEWEST_ROWS = 3  # that hold a code of 7 to 9: one or two are the tail of a count
+_FEWEST_ROWS = 3  # that hold a code of one digit: one or two may be the tail of a count or a change
+_NEAR, _THIN = 4, 0.25  # a change thins out: under this share lies within so much of its lowest
 
 _LONG_CODE = re.compile(r"-?(([5-9])\2+|9+[5-8])|-9+\d")
 _NO_ANSWER = re.compile(
@@ -56,7 +57,9 @@ def codes_among(values: Floats) -> list[float]:
     suspects = sorted([*distinct[:low].tolist(), *distinct[high:].tolist()], key=abs)
     codes = []
     for value in suspects:  # from the inside out, since one that is real vouches for the next
-        is_rare = 0 < value < 10 and rows[distinct.searchsorted(value)] < _FEWEST_ROWS
+        near = rows[(value < distinct) & (distinct <= value + _NEAR) & (distinct >= 0)].sum()
+        is_tail = 0 < value < 10 or 0 < near < _THIN * len(values)
+        is_rare = is_tail and rows[distinct.searchsorted(value)] < _FEWEST_ROWS
         if not is_rare and _stands_apart(value, real):
             codes.append(value)
         else:
