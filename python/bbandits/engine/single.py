@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from bbandits import progress
 from bbandits.arrays import Floats, Ints, ratio
+from bbandits.engine import windows
 from bbandits.engine.assignment import RandomAssignment
 from bbandits.engine.blocks import Block
 from bbandits.engine.environments import OwnPopulation, Population
@@ -153,6 +154,8 @@ def run_once(design: Design, scenario: Scenario, block: Block, exact: bool = Tru
         most = MOST_ROWS // max(len(scenario.slopes), 1)
         raise InputError(f"batch() times size() must be at most {most:,} rows in one run")
     environment, assignment = _world(design, scenario, block)
+    if type(environment) is _RowKeeper and windows.suits(design, scenario):
+        return _by_windows(design, scenario, block, exact)
     steps, given = [], []
     with progress.tracking() as advance:
         for step in play(design, environment, assignment, 1, exact):
@@ -187,6 +190,28 @@ def run_once(design: Design, scenario: Scenario, block: Block, exact: bool = Tru
         *rest,
         float(np.sum(vars(environment)["regret"])),
         np.concatenate(probabilities, axis=2)[:, 0].T.astype(float),
+    )
+
+
+def _by_windows(design: Design, scenario: Scenario, block: Block, exact: bool) -> Run:
+    parts, done, shape = [], 0, (design.batches, 1, design.arms, 1)
+    with progress.tracking() as advance:
+        for part in windows.stretches(design, scenario, *block.streams(), exact):
+            parts.append(part._replace(shares=part.shares.T))
+            advance((done := done + len(part.arm)) / design.batches)
+    arm, reward, shares = map(np.concatenate, zip(*parts, strict=True))
+    cell, known = arm + design.arms * np.arange(len(arm))[:, None], ~np.isnan(reward)
+    counts = np.bincount(cell.ravel(), minlength=shares.size).reshape(shape[:3]).astype(float)
+    cells = Cells.from_rows(cell[known], reward[known], shape)
+    return Run(
+        arm.ravel().astype(np.int16),
+        reward.ravel(),
+        np.array(design.sizes)[:, None],
+        {},
+        counts,
+        History(cells, scenario.zero_one, shares.reshape(shape)),
+        Status.at_start(design.arms, 1),
+        float((counts * scenario.gaps(design)).sum()),
     )
 
 

@@ -85,6 +85,15 @@ class Cells:
             pooled = replace(pooled, low=self.low.min(axis), high=self.high.max(axis))
         return pooled
 
+    def running_sums(self: C) -> C:
+        """Along the first axis: none of the cells, the first, the first two as one, and so on."""
+        cells = replace(self, cubes=None, fourths=None, low=None, high=None)
+        sums = cells.map(lambda part: np.insert(part.cumsum(axis=0), 0, 0, axis=0))
+        if self.squares is not None and sums.squares is not None:
+            weight = sums.count[:-1] * self.count / np.maximum(sums.count[1:], 1)
+            sums.squares[1:] += (weight * np.square(self.mean - sums.mean[:-1])).cumsum(axis=0)
+        return sums
+
     def rescaled(self: C, origin: Floats | float, unit: float = 1.0) -> C:
         """The cells of origin + unit x outcome."""
         squares, cubes, fourths = (

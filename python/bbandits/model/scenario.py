@@ -202,7 +202,7 @@ class Scenario:
         is_normal = isinstance(self.distribution, Normal)
         return self.zero_one or (is_normal and not design.policy.needs_range)
 
-    def means_in(self, batch: int, batches: int) -> Floats:
+    def means_in(self, batch: int | Ints, batches: int) -> Floats:
         means = np.array(self.means) + self.drift * batch / max(batches - 1, 1)
         return means.clip(0, 1) if self.zero_one else means  # .7 + .3 may round to over 1
 

@@ -85,6 +85,11 @@ class Policy:
         """Whether it is enough to give `update` the sum of all the batches."""
         return type(self).update is Policy.update
 
+    @property
+    def steady_from(self) -> int | None:
+        """The batch from which the shares follow from the sum of the outcomes alone, if any."""
+        return None
+
     def start(self, arms: int, runs: int) -> Any:
         """The state before any outcome."""
         return Moments(*np.zeros((3 if self.needs_spread else 2, arms, runs)))
@@ -168,6 +173,12 @@ class Adaptive(Policy):
     @property
     def by_stratum(self) -> bool:
         return self.targeted
+
+    @property
+    def steady_from(self) -> int | None:
+        # Only the package's own policies are known not to read the batch's number themselves.
+        is_known = type(self).__module__.startswith(f"{__package__}.") and self.ignores_order
+        return self.exploration_phase if is_known and self.decay == 1 else None
 
     def limited(self, shares: Floats, batch: int, rest: float) -> Floats:
         if batch < self.exploration_phase:

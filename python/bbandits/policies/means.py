@@ -66,5 +66,9 @@ class Uniform(Policy):
     def label(self) -> str:
         return "fixed_control" if self.control else self.name
 
+    @property
+    def steady_from(self) -> int:
+        return 0
+
     def probabilities(self, state: Moments, batch: int) -> Floats:
         return even_shares(*state.count.shape)

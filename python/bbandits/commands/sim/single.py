@@ -184,10 +184,9 @@ class RunResult(SimResult):
         thompson = posterior_phase(self.design, self.design.phases[0]).policy
         assert isinstance(thompson, Thompson)
         thompson = replace(thompson, binary=self.scenario.zero_one or bool(self.scenario.early))
-        allocator = Allocator(thompson, False, self.design.arms, 1)
-        after = [thompson.posterior(allocator.state)]
-        for batch in range(batches):
-            allocator.learn(cells[batch])
-            after.append(thompson.posterior(over_strata(allocator)))
         known = np.append(np.maximum(np.arange(batches) - delay, 0), batches)
-        return np.array(after)[known, ..., 0].swapaxes(0, 1)
+        allocator = Allocator(thompson, False, self.design.arms, len(known))
+        allocator.learn(
+            cells.running_sums().map(lambda part: np.moveaxis(part[known, ..., 0], 0, -1))
+        )
+        return np.array(thompson.posterior(over_strata(allocator))).swapaxes(1, 2)
