@@ -218,7 +218,7 @@ OF_THE_OUTPUT = {
 
 
 def test_no_option_is_left_out_of_the_lists():
-    without_effect = {"means", "greedy", "epsilon", "threads", "executor"}
+    without_effect = {"means", "greedy", "epsilon", "threads", "executor", "plan"}
     without_effect |= {"strata", "targeted", "scenario", "factors"}  # which have tests of their own
     assert {*OF_THE_DESIGN, *OF_THE_OUTPUT, *without_effect} == set(options_of(bbandits.sim))
 
