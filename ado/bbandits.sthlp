@@ -62,7 +62,7 @@ Show the last results again
 {synopt:{opt seed(#)}}seed of the draws{p_end}
 {synopt:{opt threads(#)}}cores for the draws; default is all, up to 8{p_end}
 {synopt:{opt variance(name)}}of BOLS: {cmd:guarded} (the default) or {cmd:published}{p_end}
-{synopt:{opt batch_weights(name)}}in BOLS: {cmd:equal} (the default) or {cmd:size}{p_end}
+{synopt:{opt batch_weights(name)}}in BOLS: {cmd:size} (the default) or {cmd:equal}{p_end}
 {synopt:{opt aipw}}add, for comparison, the AIPW that assumes no drift{p_end}
 {synopt:{opt covariates(varlist)}}predictors of the reward, for AIPW{p_end}
 
@@ -212,7 +212,9 @@ table. With it the seed comes from Stata's generator, so that {helpb set seed} a
 It rejects too often on rare or skewed outcomes.
 
 {phang}
-{cmd:batch_weights(size)} gives larger batches more weight. Use it only if the sizes did not depend on the results.
+{opt batch_weights(name)} says how BOLS counts the batches. By default it is {cmd:size}, so that every unit has the same say.
+Choose {cmd:equal} if you set the batches' sizes by the results. That is the default under successive elimination and under
+{cmd:variance(published)}.
 
 {phang}
 {opt aipw} adds an estimator that is often more precise than {cmd:method(aipw)}, but that assumes that the arms' means do

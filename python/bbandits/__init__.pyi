@@ -277,7 +277,7 @@ def analyze(
     level: float | None = 95.0,
     mcompare: str | None = None,
     variance: str | None = 'guarded',
-    batch_weights: str | None = 'equal',
+    batch_weights: str | None = None,
     anytime: bool = False,
     stationary: bool = False,
     rerandomize: int | None = None,
@@ -412,9 +412,9 @@ def analyze(
         holm, bonferroni or none; by default holm, or a step-down over several outcomes.
     variance : str, default guarded
         guarded holds its level; published reproduces the SSC package.
-    batch_weights : str, default equal
-        How BOLS weights the batches: equal, or size where the sizes did not depend on the
-        results.
+    batch_weights : str, optional
+        How BOLS counts the batches: by their size, which is the default, or equal, which is
+        the default under variance(published) and where the results set the sizes.
     anytime : bool, optional
         Report p-values and intervals that hold however often you look.
     stationary : bool, optional
@@ -806,7 +806,7 @@ def plan(
     level: float | None = 95.0,
     mcompare: str | None = 'holm',
     variance: str | None = 'guarded',
-    batch_weights: str | None = 'equal',
+    batch_weights: str | None = None,
     anytime: bool = False,
     stationary: bool = False,
     rerandomize: int | None = None,
@@ -961,9 +961,9 @@ def plan(
         The adjustment for multiple tests: holm, bonferroni or none.
     variance : str, default guarded
         guarded holds its level; published reproduces the SSC package.
-    batch_weights : str, default equal
-        How BOLS weights the batches: equal, or size where the sizes did not depend on the
-        results.
+    batch_weights : str, optional
+        How BOLS counts the batches: by their size, which is the default, or equal, which is
+        the default under variance(published) and where the results set the sizes.
     anytime : bool, optional
         Report p-values and intervals that hold however often you look.
     stationary : bool, optional

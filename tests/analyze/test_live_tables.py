@@ -267,7 +267,7 @@ def test_an_unfinished_table_is_an_interim_look_whether_or_not_it_was_just_updat
         estimate, se = bbandits.analyze(tables[0], final=True, variance="published")["res"][
             0, [1, 8]
         ]
-        boundary = 2.0401 * np.sqrt(5 / batch)
+        boundary = (4.877, 3.357, 2.680, 2.290)[batch - 1]  # Lan and DeMets's, for five looks
         assert before["table"][0, -1] == approx(estimate + boundary * se, rel=1e-3)
     assert "after 4 of 5 batches" in said(after) and "add the option final" in said(after)
     before, after = (bbandits.analyze(x, final=True, rerandomize=99, seed=1) for x in early[-1])

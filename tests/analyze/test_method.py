@@ -97,14 +97,14 @@ def test_stationary_narrows_the_interval_and_is_refused_under_drift():
     assert "change from batch to batch" in refusal(drifting, code=459, stationary=True, **DESIGN)
 
 
-def test_weights_by_size_are_offered_where_they_would_gain_much(data):
+def test_batches_count_by_their_size_except_in_the_published_test():
     unequal = simulated(0.3, 0.36, policy="uniform", distribution="bernoulli", size=20, batch=120)
     unequal["batch"] = unequal.batch.clip(99)
-    equal, by_size = (bbandits.analyze(unequal, batch_weights=x) for x in ("equal", "size"))
-    assert by_size["b"][0, 0] == approx(by_size["res"][0, 0])  # an even split: that is OLS
-    gain = (equal.table.se.iloc[0] / by_size.table.se.iloc[0]) ** 2
-    assert "worth about 180% more units" in said(equal) and gain == approx(2.8, abs=0.2)
-    assert "batch_weights" not in said(by_size) + said(bbandits.analyze(data))
+    default, equal = bbandits.analyze(unequal), bbandits.analyze(unequal, batch_weights="equal")
+    assert default["b"][0, 0] == approx(default["res"][0, 0])  # an even split: that is OLS
+    assert (equal.table.se.iloc[0] / default.table.se.iloc[0]) ** 2 == approx(2.8, abs=0.2)
+    assert "sizes did not depend" in said(default) and "sizes did not depend" not in said(equal)
+    assert bbandits.analyze(unequal, variance="published")["b"] == approx(equal["b"])
 
 
 def test_an_amount_that_an_arm_never_drew_has_no_test(data):
@@ -157,7 +157,7 @@ def test_a_declared_rule_is_taken_into_the_test(stopped):
 
 @pytest.mark.parametrize("boundary, constant", [("obfleming", 2.0865), ("pocock", 2.5550)])
 def test_a_rule_without_a_design_gives_bols_its_boundary(stopped, boundary, constant):
-    options = {"efficacy": boundary, "looks": 10, "variance": "published"}
+    options = {"efficacy": boundary, "looks": 10, "variance": "published", "batch_weights": "equal"}
     (_, se, *_), (found,) = (
         bbandits.analyze(stopped, variance="published")["table"][0],
         bbandits.analyze(stopped, **options).table.itertuples(),

@@ -21,8 +21,9 @@ from bbandits.engine.replay import Null, Observed, Replay
 from bbandits.inference.efficacy import boundary
 from bbandits.inference.estimate import p_value
 from bbandits.inference.procedures import Procedure
-from bbandits.inference.stopping import looks_after, rule_as_text, rule_from_text
+from bbandits.inference.stopping import looks_after
 from bbandits.inference.terms import Terms
+from bbandits.live.records import rule_as_text, rule_from_text
 from bbandits.model.cells import Cells
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.history import History

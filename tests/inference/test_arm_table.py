@@ -215,7 +215,9 @@ def test_an_arm_that_ends_early_and_an_interim_look_widen_the_interval():
 
     both, alone = [[200, 200]] * 2, [[0, 400]] * 2
     assert lengths(both + alone)[0] > 1.15 * lengths(alone + both)[0]
-    assert lengths(both, Looks(5)) == approx(lengths(both) * 2.0401 / 1.96 * 2.5**0.5, rel=0.01)
+    assert lengths(both, Looks(5, sizes=None)) == approx(
+        lengths(both) * 2.0401 / 1.96 * 2.5**0.5, rel=0.01
+    )
 
 
 def test_the_probabilities_batch_by_batch_are_those_of_the_table_at_the_time():

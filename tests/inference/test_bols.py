@@ -9,7 +9,6 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 import bbandits
 from bbandits.inference.aipw import AIPW, StationaryAIPW
 from bbandits.inference.bols import BatchedOLS
-from bbandits.inference.estimate import Studentized, Tails
 from bbandits.inference.inversion import Inference
 from bbandits.inference.procedures import guarded
 from bbandits.inference.sequential import OBRIEN_FLEMING, POCOCK, Looks, repeated_z
@@ -33,19 +32,20 @@ def test_strata_are_averaged_by_their_sizes():
     stratum, arm = np.repeat([0, 1], [40, 80]), np.repeat([0, 1, 0, 1], np.ravel(sizes))
     reward = np.concatenate([*cells[0], *cells[1]])
     history = history_of(arm, reward, np.zeros(120), stratum, by_stratum=True)
-    estimate, _, se = bols_test(history).at(0.0)
+    estimate = bols_test(history).at(0.0).estimate
     shares = 1 / 3, 2 / 3
     assert estimate == approx(np.dot(shares, [a.mean() - r.mean() for r, a in cells]))
     noise = [sum(cell.var(ddof=1) / len(cell) for cell in pair) for pair in cells]
-    assert se**2 == approx(np.dot(np.square(shares), noise))
+    assert bols_test(history).at(estimate).se ** 2 == approx(np.dot(np.square(shares), noise))
 
 
-def test_strata_pass_on_the_skewness_of_their_units():
+def test_loadings_are_the_sums_of_powers_of_the_units_weights():
     stratum, arm = np.repeat([0, 1], [40, 80]), np.repeat([0, 1, 0, 1], [30, 10, 78, 2])
     history = history_of(arm, np.arange(120), np.zeros(120), stratum, by_stratum=True)
     weights = np.repeat([-1 / 3 / 30, 1 / 3 / 10, -2 / 3 / 78, 2 / 3 / 2], [30, 10, 78, 2])
-    tails = BatchedOLS(Terms(history, PAIR)).tails(None, np.array([2.0]), np.zeros(1))
-    assert tails.upper == approx(2 * np.sum(weights**3) / np.sum(weights**2) ** 1.5)
+    fit = BatchedOLS(Terms(history, PAIR))
+    for power, found in ((2, fit.loadings), (3, fit.third_loadings)):
+        assert found(fit.combine())[:, 0] == approx(np.bincount(1 - arm, weights**power))
 
 
 def test_equal_cells_of_rates_give_the_mantel_haenszel_test():
@@ -109,7 +109,7 @@ def crossing_share(constant, looks, shape):
 def test_an_interim_look_gets_the_chance_of_ever_crossing_its_boundary():
     history = history_of(*rows(Experiment([0, 0.4], "uniform", "normal", (50,) * 3))[1])
     z = bols_test(history).at(0.0).z[0]
-    found = Inference.of(bols_test(history, looks=Looks(8)), 0.0, 95)
+    found = Inference.of(bols_test(history, looks=Looks(8, sizes=None)), 0.0, 95)
     assert found.p[0] == approx(crossing_share(abs(z) * (3 / 8) ** 0.5, 8, 0), abs=0.006)
     assert found.lower < Inference.of(bols_test(history), 0.0, 95).lower
 
@@ -136,19 +136,6 @@ def with_probabilities(data):
     return history_of(data["chosen_arm"], data["reward"], data["batch"], probabilities=shares)
 
 
-def lengthened(t, cumulants, excess):
-    """z, from each batch's third cumulant and the fourth, all of the standardised estimate."""
-    sides = [np.clip(side * cumulants, 0, None).sum() + excess**2 for side in (1, -1)]
-    return Studentized(np.array([t]), np.ones(1), None, Tails(*sides)).z(0.0)
-
-
-def test_the_tail_correction_is_close_to_a_gammas_tail():
-    for skewness in (0.3, 1.0):
-        shape = 4 / skewness**2
-        exact = stats.norm.isf(stats.gamma.sf(shape + 2.5 * shape**0.5, shape))
-        assert lengthened(2.5, np.array([skewness]), 0) == approx(exact, abs=0.01)
-
-
 def test_aipw_gives_both_arms_one_weight():
     data = rows(Experiment([0.3, 0.5], sizes=(100, 60, 200, 80)))[0]
     weights = (1 / data["p0"] + 1 / data["p1"]) ** -0.5
@@ -172,22 +159,18 @@ def test_the_scores_variance_counts_a_wrong_guess_when_the_counts_are_drawn():
     assert np.mean(observed) == approx(np.var(scores), rel=0.1)
 
 
-def test_aipw_with_each_arms_own_weights_allows_for_skew_and_for_covariates():
+def test_aipw_with_each_arms_own_weights_allows_for_covariates():
     data = rows(Experiment([0.85, 0.97], sizes=(100,) * 6))[0]
     terms, e = Terms(with_probabilities(data), PAIR), np.array([data["p0"], data["p1"]])
     weights = np.array([[-1], [1]]) * np.sqrt(e) / np.sqrt(e).sum(axis=1, keepdims=True)
-    variance, skewness, excess = stats.bernoulli.stats(data["reward"].mean(), moments="vsk")
-    second = np.sum(weights**2 / e)
-    third = np.bincount(data["batch"].astype(int), (weights**3 / e**2).sum(axis=0))
-    t = np.sum(weights * aipw_scores(data)) / np.sqrt(second * variance)
-    z = lengthened(
-        t, skewness * third / second**1.5, excess * np.sum(weights**4 / e**3) / second**2
-    )
-    assert guarded(StationaryAIPW(terms)).at(0.0).z == approx(z) and abs(z) < 0.97 * abs(t)
+    found = guarded(StationaryAIPW(terms)).at(0.0)
+    assert found.estimate == approx(np.sum(weights * aipw_scores(data)))
+    rate = data["reward"].mean()
+    assert 1 - 1e-9 < found.se**2 / (np.sum(weights**2 / e) * rate * (1 - rate)) < 1.5
 
     explained = np.full(6, 100 * 9.0)  # a prediction with a variance of 9
-    found = guarded(StationaryAIPW(terms, explained)).at(0.0).se
-    assert found**2 == approx(second * variance + 9 * np.sum(weights.sum(axis=0) ** 2))
+    se = guarded(StationaryAIPW(terms, explained)).at(0.0).se
+    assert se**2 == approx(found.se**2 + 9 * np.sum(weights.sum(axis=0) ** 2))
 
 
 class Changing:

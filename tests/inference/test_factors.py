@@ -9,10 +9,6 @@ from pytest import approx
 from bbandits.errors import InputError
 from bbandits.inference.factors import Factorial, arm_levels, assumes_no_interaction, fit_effects
 from bbandits.inference.procedures import Procedure
-from bbandits.inference.terms import Terms
-from bbandits.model.cells import Cells
-from bbandits.model.contrasts import Contrasts
-from bbandits.model.history import History
 from inference.helpers import bols_test, history_of
 from question_rates import Case
 
@@ -72,23 +68,7 @@ def test_a_batch_whose_few_arms_never_vary_does_not_take_all_the_weight():
     reward = np.random.default_rng(1).normal(size=60) * (arm % 2)
     contrasts = Factorial.crossed((2, 2), 4).contrasts[:1]
     fitted = fit_effects(history_of(arm, reward, batch), contrasts, Procedure())
-    assert fitted.weights(0.0).max() < 0.8
-
-
-@pytest.mark.parametrize("flipped", [False, True])
-def test_a_rate_counts_each_cell_by_its_part_in_the_variance(flipped):
-    count = np.array([[10.0, 20, 170], [40, 10, 50]])
-    rates = np.array([[0.2, 0.1, 0.1], [0.1, 0.3, 0.1]])
-    rates = 1 - rates if flipped else rates
-    cells = Cells(count, count * rates)[None, :, :, None]
-    contrast = Contrasts.from_matrix(np.array([[2.0, -1, -1]]))
-    fitted = Procedure().fit(Terms(History(cells, binary=True, by_stratum=True), contrast))
-    parts = np.array([[4], [1]]) / count
-    own, units = np.average(rates, 0, parts), parts.sum(0) ** 2 / (parts**2 / count).sum(0)
-    common = np.average(own, weights=parts.sum(axis=0) * [4, 1, 1])
-    prior = 2 / min(common, 1 - common)
-    expected = [units + prior, units * own + prior * common]
-    assert np.array(fitted.fixed.smoothed)[..., 0] == approx(np.array(expected))
+    assert fitted.weights().max() < 0.8
 
 
 def test_effects_have_names_and_a_control_may_stand_outside():

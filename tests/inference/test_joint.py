@@ -54,7 +54,7 @@ def test_against_a_twin_that_works_unit_by_unit():
     for own in (arm == k for k in range(4)):
         fitted = Procedure().fit(Terms(known_to_be_normal(history_of(own, reward, batch)), PAIR))
         z.append(fitted.test.at(0.0).z[0])
-        weights, n = fitted.weights(0.0)[:, 0], np.bincount(batch, own)
+        weights, n = fitted.weights()[:, 0], np.bincount(batch, own)
         loadings.append(np.where(own, (weights / n)[batch], -(weights / (120 - n))[batch]))
         emphasis.append(np.average(1 - n / 120, weights=weights**2 * (1 / n + 1 / (120 - n))))
     variances = history.sums.squares[:, 0] / (np.bincount(arm) - 6)

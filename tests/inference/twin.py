@@ -49,11 +49,14 @@ def _pairs(arm, reward, batch):
     return [[reward[(batch == t) & (arm == k)] for k in (1, 0)] for t in np.unique(batch)]
 
 
-def _bols(pairs, v_arm, v_reference):
-    shared = [(a, r) for a, r in pairs if len(a) and len(r)]
-    weights = [1 / math.sqrt(v_arm / len(a) + v_reference / len(r)) for a, r in shared]
-    estimate = np.average([a.mean() - r.mean() for a, r in shared], weights=weights)
-    return estimate, math.sqrt(len(shared)) / sum(weights), shared, weights
+def _bols(pairs, v_arm, v_reference, by_size=None):
+    """The estimate, its published standard error, the shared batches and their weights W."""
+    sizes = np.ones(len(pairs)) if by_size is None else by_size
+    shared = [(a, r, n) for (a, r), n in zip(pairs, sizes, strict=True) if len(a) and len(r)]
+    w = np.array([math.sqrt(n / (v_arm / len(a) + v_reference / len(r))) for a, r, n in shared])
+    estimate = np.average([a.mean() - r.mean() for a, r, _ in shared], weights=w)
+    se = math.sqrt(sum(n for *_, n in shared)) / w.sum()
+    return estimate, se, [(a, r) for a, r, _ in shared], w / w.sum()
 
 
 def published(arm, reward, batch, null=0.0):
@@ -63,99 +66,88 @@ def published(arm, reward, batch, null=0.0):
     return estimate, (estimate - null) / se
 
 
-def _unskewed(z, pairs, variances, skews, excess):
-    _, _, shared, weights = _bols(pairs, *variances)
-    thirds = [skew * variance**1.5 for skew, variance in zip(skews, variances, strict=True)]
-    leans = [
-        (thirds[0] / len(a) ** 2 - thirds[1] / len(r) ** 2) * w**3
+def _squares(cell):
+    return np.sum((cell - cell.mean()) ** 2)
+
+
+def _neyman(shared, weights, estimate, v):
+    """A, and Satterthwaite's degrees of freedom."""
+    own = mean = error = 0
+    for cells, w in zip(shared, weights, strict=True):
+        n, squares = np.array([[len(cell), _squares(cell)] for cell in cells]).T
+        parts, df, several = v / n, n.sum() - 2, n > 1
+        block = np.sum((squares / n)[several] / (n - 1)[several])
+        noise = np.sum(parts[several] ** 2 / (n - 1)[several])
+        if not several.all():
+            gap = (cells[0].mean() - cells[1].mean() - estimate) ** 2
+            gap = gap + w * np.sum(1 / n) * squares.sum() / df if df else gap / (1 - w)
+            block += parts[~several].sum() / parts.sum() * gap
+            noise += parts[~several].sum() ** 2 / (1 if df else 1 - w)
+        scale = (1 + np.sum(squares / v)) / (1 + df)
+        own, mean = own + w**2 * block, mean + w**2 * scale * parts.sum()
+        error += (w**2 * scale) ** 2 * noise
+    return own, mean**2 / error
+
+
+def _permutation(shared, weights, null):
+    """P: the estimate's variance when each batch's outcomes, less the null, are shuffled."""
+    return sum(
+        w**2 * np.concatenate([a - null, r]).var(ddof=1) * (1 / len(a) + 1 / len(r))
         for (a, r), w in zip(shared, weights, strict=True)
-    ]
-    m = len(shared)
-    skew = sum(abs(lean) for lean in leans if lean * z > 0) / m**1.5
-    skew += (excess * sum(1 / len(a) + 1 / len(r) for a, r in shared) / (4 * m * m)) ** 2
-    skew = min(skew, 3)
-    if skew < 1e-7:
-        return z
-    cube_root = 6 / skew * ((1 + skew * abs(z) / 2) ** (1 / 3) - 1) + skew / 6
-    return math.copysign(min(abs(z), cube_root), z)
+    )
 
 
 def guarded_rates(arm, reward, batch, null=0.0):
     """Estimate and z, for a pair that lasts to the end."""
-    pairs = _bols(_pairs(arm, reward, batch), 1, 1)[2]
-    # Each batch has the same say in the rates, whatever its size.
-    count, total = (
-        np.sum([[f(cell) / (len(a) + len(r)) for cell in (a, r)] for a, r in pairs], axis=0)
-        for f in (len, np.sum)
-    )
+    sizes = np.unique(batch, return_counts=True)[1]
+    estimate, _, shared, weights = _bols(_pairs(arm, reward, batch), 1, 1, sizes)
+    loadings = weights**2 @ [[1 / len(a), 1 / len(r)] for a, r in shared]
+    means = weights @ [[a.mean(), r.mean()] for a, r in shared]
 
-    def score(rate):
-        rates = np.array([rate + null, rate])
-        return np.sum((total - count * rates) / (rates * (1 - rates)))
+    def at_most_likely_rates(difference):
+        def score(rate):
+            rates = np.array([rate + difference, rate])
+            return np.sum((means - rates) / loadings / (rates * (1 - rates)))
 
-    rate = optimize.brentq(score, max(0, -null) + 1e-12, min(1, 1 - null) - 1e-12, xtol=1e-15)
-    variances, skews = stats.bernoulli.stats([rate + null, rate], moments="vs")
-    between = []
-    for a, r in pairs:
-        both = np.concatenate([a, r])
-        expected = rate + null * len(a) / len(both)
-        between.append((both.mean() - expected) ** 2 - both.var(ddof=1) / len(both))
-    typical = np.average(variances, weights=count)
-    left = variances * (1 - np.mean(between) / typical * np.minimum(variances / typical, 1))
-    estimate, _, _, weights = _bols(pairs, *variances)
-    noise = [left[0] / len(a) + left[1] / len(r) for a, r in pairs]
-    z = (estimate - null) * sum(weights) / math.sqrt(np.dot(np.square(weights), noise))
-    return estimate, _unskewed(z, pairs, variances, skews, max(np.mean(skews**2) - 2, 0))
+        ends = max(0, -difference) + 1e-12, min(1, 1 - difference) - 1e-12
+        rates = optimize.brentq(score, *ends, xtol=1e-15) + np.array([difference, 0])
+        return loadings @ (rates * (1 - rates))
+
+    variance = at_most_likely_rates(null) / at_most_likely_rates(0)
+    variance *= _permutation(shared, weights, 0)
+    variance = max(variance, abs(null) * (1 - abs(null)) * loadings.min())
+    own = _neyman(shared, weights, estimate, np.ones(2))[0]
+    return estimate, (estimate - null) / math.sqrt(variance + max(own - variance, 0) / 3)
 
 
-def _shape(cells):
-    residuals = np.concatenate([cell - cell.mean() for cell in cells if len(cell)])
-    return stats.skew(residuals), max(stats.kurtosis(residuals), 0)
-
-
-def _squares(cell):
-    return np.sum((cell - cell.mean()) ** 2) if len(cell) else 0.0
+def _slope(residuals, df, power):
+    m2, m3, m4 = (np.sum(residuals**k) / df for k in (2, 3, 4))
+    return m3 / m2 * min(abs(m3) / math.sqrt(m2 * abs(m4 - m2**2)), 1) ** power
 
 
 def guarded_means(arm, reward, batch, null=0.0):
     """Estimate and z, for a pair that lasts to the end."""
-    pairs = _pairs(arm, reward, batch)
-    everyone = [reward[(batch == t) & (arm == k)] for t in np.unique(batch) for k in np.unique(arm)]
-    shapes = _shape([cell for pair in pairs for cell in pair]), _shape(everyone)
-    skew, excess = max((x[0] for x in shapes), key=abs), max(x[1] for x in shapes)
-    squares = np.array([[_squares(cell) for cell in pair] for pair in pairs])
-    freedom = np.array([[max(len(cell) - 1, 0) for cell in pair] for pair in pairs])
+    pairs, rows = _pairs(arm, reward, batch), [reward[arm == k] for k in (1, 0)]
+    cells = [[pair[k] for pair in pairs if len(pair[k])] for k in (0, 1)]
+    residuals = [np.concatenate([cell - cell.mean() for cell in own]) for own in cells]
+    df = np.array([sum(len(cell) - 1 for cell in own) for own in cells])
+    own_slopes = np.array([_slope(*each, 3) for each in zip(residuals, df, strict=True)])
+    pooled_slope = _slope(np.concatenate(residuals), df.sum(), 1)
 
-    def test(variances, common):
-        estimate, _, shared, weights = _bols(pairs, *variances)
-        weights = np.divide(weights, sum(weights))
-        parts = [np.divide(variances, [len(a), len(r)]) for a, r in shared]
-        of_estimate = sum(w * w * part.sum() for w, part in zip(weights, parts, strict=True))
-        variance = error = 0
-        for (a, r), w, part in zip(shared, weights, parts, strict=True):
-            within, df = _squares(a) + _squares(r), len(a) + len(r) - 2
-            alone = min(len(a), len(r)) == 1
-            gap = (a.mean() - r.mean() - estimate) ** 2 / (1 - 2 * w + of_estimate / part.sum())
-            if common:
-                df += alone * (1 - w)
-                own = (within * part.sum() + alone * (1 - w) * gap) / df
-                noise = part.sum() ** 2 / df
-            elif alone:
-                own, noise = gap, part.sum() ** 2 / (1 - w)
-            else:
-                own = a.var(ddof=1) / len(a) + r.var(ddof=1) / len(r)
-                noise = part[0] ** 2 / (len(a) - 1) + part[1] ** 2 / (len(r) - 1)
-            variance, error = variance + w**2 * own, error + w**4 * noise
-        t = (estimate - null) / math.sqrt(variance)
-        z = math.copysign(stats.norm.isf(stats.t.sf(abs(t), of_estimate**2 / error)), t)
-        return estimate, _unskewed(z, pairs, (1, 1), (skew, skew), excess)
+    squares, v = np.array([own @ own for own in residuals]), np.zeros(2)
+    pooled = squares.sum() / df.sum()
+    for k in (0, 1):
+        own = (squares[k] + pooled) / (df[k] + 1)
+        moved = own + pooled_slope * (np.concatenate(rows).mean() - rows[k].mean())
+        v[k] = np.median([own, moved, pooled])
+    estimate, _, shared, weights = _bols(pairs, *v, np.unique(batch, return_counts=True)[1])
 
-    separate = test(squares.sum(axis=0) / freedom.sum(axis=0), common=False)
-    score = variance = 0
-    for (own, other), (df, other_df) in zip(squares, freedom, strict=True):
-        if own + other > 0:
-            score += own / (own + other) * (df + other_df) - df
-            variance += (2 + excess) * df * other_df / (df + other_df)
-    if abs(score) > 3 * math.sqrt(variance) + 1e-6:
-        return separate
-    return min(separate, test((1, 1), common=True), key=lambda x: abs(x[1]))
+    own, dof = _neyman(shared, weights, estimate, v)
+    inverse = np.array([[1 / len(a), 1 / len(r)] for a, r in shared])
+    pulls = weights**3 @ inverse**2 * [1, -1] * v / (weights**2 @ inverse @ v) * (null - estimate)
+    alike = _permutation(shared, weights, estimate)
+    variance = max(own, own + own_slopes @ pulls, min(alike, own + pooled_slope * pulls.sum()))
+    t = (estimate - null) / math.sqrt(variance)
+    return estimate, math.copysign(
+        stats.norm.isf(stats.t.sf(abs(t), dof * (variance / own) ** 2)), t
+    )

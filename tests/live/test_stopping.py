@@ -57,7 +57,7 @@ def test_it_stops_where_a_simulation_of_the_same_outcomes_stops(rule):
     plan = {"means": [means] * 3, "batch": BATCHES, "size": SIZE, "thompson": True}
     stop = StoppingOptions.parsed(
         {x: rule.get(x) for x in StoppingOptions.declared()}
-    ).stopping_rule(BATCHES)
+    ).stopping_rule(BATCHES, sizes=())
     policy = {name: x for name, x in rule.items() if name not in stop.options()}
     stated = SimOptions.parsed(plan | {"clipping": 0.15} | policy)
     design = stated.experiment(stated.means, stated.built_distribution(3))[0].with_rule(stop)

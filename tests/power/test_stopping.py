@@ -37,7 +37,7 @@ def test_looks_cost_little_power_and_intervals_still_cover():
     assert looking.units < 0.85 * fixed.units == 1700
     assert looking.units == pytest.approx(100 * result["stopping"][1] @ np.arange(1, 21))
     assert looking.units == pytest.approx(looking.units_arm0 + looking.units_arm1)
-    assert result["boundary"][1, -1] == pytest.approx(2.1257, abs=1e-3)
+    assert result["boundary"][1, -1] == pytest.approx(2.1213, abs=1e-3)
     study = bbandits.sim([0.3, 0.38], efficacy="obfleming", monte_carlo=True, n=5000, **THOMPSON)
     assert (study["reject_bols"], study["units"]) == (looking.power, looking.units)
     assert study["coverage_bols"] > 0.94

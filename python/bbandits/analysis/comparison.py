@@ -75,7 +75,7 @@ class Comparison:
         if chances is None:
             count = sample.history.cells.count[..., 0]
             chances = (count / np.maximum(count.sum(2, keepdims=True), 1)).ravel()[sample.place]
-        weights = self.fitted.weights(self.null)
+        weights = self.fitted.weights()
         return DesignEffect.of(sample, self.cluster, chances, self.contrasts, weights)
 
     def in_rewards(self, inference: Inference) -> Inference:
@@ -120,7 +120,7 @@ class Comparison:
     @cached_property
     def weights(self) -> Floats:
         """Batches x contrasts. A column sums to 1, or is missing as its estimate is."""
-        return np.where(np.isnan(self.inference.estimate), np.nan, self.fitted.weights(self.null))
+        return np.where(np.isnan(self.inference.estimate), np.nan, self.fitted.weights())
 
     @property
     def differences(self) -> Floats:
@@ -140,7 +140,7 @@ class Comparison:
 
     def covariance(self, se: Floats) -> Floats:
         """With this procedure's correlations, for the standard errors of any test."""
-        return covariance(self.fitted, se, self.null)
+        return covariance(self.fitted, se)
 
     def why_untested(self, inference: Inference) -> dict[str, Bools]:
         """For each reason, the contrasts that this test of them leaves without a p-value."""

@@ -7,16 +7,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from bbandits.analysis.comparison import Comparison
 from bbandits.arrays import Bools, Floats
 from bbandits.engine.workers import Workers
-from bbandits.inference.estimate import p_value
 from bbandits.inference.inversion import Inference
 from bbandits.inference.randomization import DEFAULT_DRAWS, joint_test
 from bbandits.inference.randomization_intervals import outcome_tests
-from bbandits.inference.sequential import Looks, repeated_z
+from bbandits.inference.sequential import Looks
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.design import Design
 from bbandits.model.experiment import Experiment, Mechanism
@@ -135,9 +133,7 @@ class Draws:
         test = joint_test(design, record, self.draws, self.seed, self.workers, outcome)
         p = np.array(test.p)
         if interim is not None:
-            elapsed = self.sample.batches_seen / interim.planned
-            constant = -special.ndtri(p / 2) * elapsed ** (0.5 - interim.shape)
-            p = p_value(repeated_z(constant, *interim))
+            p = interim.repeated_p(p, self.sample.batches_seen)
         return SharpNull(float(p), math.sqrt(test.statistic), self.draws, test.at_floor)
 
 

@@ -232,7 +232,9 @@ class Inquiry:
 
     def _compared(self, family: Family, by_probabilities: bool) -> Comparison:
         options, experiment = self.options, self.experiment
-        estimator, by_size = "aipw" if by_probabilities else "bols", options.batch_weights == "size"
+        estimator, by_size = "aipw" if by_probabilities else "bols", None
+        if options.batch_weights or experiment.sizes_followed_results:
+            by_size = options.batch_weights == "size"
         procedure = Procedure(estimator, options.variance, by_size, self.looks)
         sample, chances, dependent = self.sample, None, experiment.units.dependent
         if self.subgroups and family.subgroups:

@@ -37,7 +37,8 @@ MCOMPARE = Option(
     choice(*multiplicity.METHODS),
 )
 BATCH_WEIGHTS = Option(
-    "How BOLS weights the batches: equal, or size where the sizes did not depend on the results.",
+    "How BOLS counts the batches: by their size, which is the default, or equal, which is the "
+    "default under variance(published) and where the results set the sizes.",
     choice("equal", "size"),
 )
 STATIONARY = Option(
@@ -89,7 +90,7 @@ class InquiryOptions(Options):
     level: Annotated[float, common.LEVEL] = 95.0
     mcompare: Annotated[str | None, MCOMPARE] = None
     variance: Annotated[str, common.VARIANCE] = "guarded"
-    batch_weights: Annotated[str, BATCH_WEIGHTS] = "equal"
+    batch_weights: Annotated[str | None, BATCH_WEIGHTS] = None
     anytime: Annotated[bool, ANYTIME] = False
     stationary: Annotated[bool, STATIONARY] = False
     rerandomize: Annotated[int | None, RERANDOMIZE] = None

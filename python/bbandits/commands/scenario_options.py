@@ -201,7 +201,9 @@ class ScenarioOptions(HypothesisOptions, StoppingOptions, DesignOptions):
         sizes = self.sizes or (self.size,) * self.batch
         strata = tuple(share / sum(shares) for share in shares)
         design = self.design(len(means[0]), sizes, policy, strata)
-        rule = self.stopping_rule(len(sizes), self.reference_arm, self.level, self.test_value)
+        rule = self.stopping_rule(
+            len(sizes), self.reference_arm, self.level, self.test_value, sizes
+        )
         design = design.with_rule(rule)
         scenario.check(design)
         return design, scenario

@@ -88,7 +88,12 @@ class StoppingOptions(Options):
         return self.stopping_rule(1) is not None
 
     def stopping_rule(
-        self, looks: int, reference: int = 0, level: float = 95.0, null: float = 0.0
+        self,
+        looks: int,
+        reference: int = 0,
+        level: float = 95.0,
+        null: float = 0.0,
+        sizes: tuple[int, ...] | None = None,
     ) -> StoppingRule | None:
         """None where no option states one. `Design.with_rule` checks it against the design."""
         rule = StoppingRule(
@@ -98,6 +103,7 @@ class StoppingOptions(Options):
             equivalence=Margin(*self.equivalence) if self.equivalence else None,
             futility=Margin(*self.futility) if self.futility else None,
             looks=looks,
+            sizes=sizes,
             reference=reference,
             level=level,
             null=null,

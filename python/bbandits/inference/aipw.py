@@ -10,9 +10,16 @@ from functools import cached_property
 import numpy as np
 
 from bbandits.arrays import Floats, ratio
-from bbandits.inference.bols import Batches, Combination
-from bbandits.inference.estimate import Tails
-from bbandits.inference.terms import Terms
+from bbandits.inference.bols import (
+    Batches,
+    Combination,
+    Estimator,
+    Spread,
+    block_scales,
+    satterthwaite,
+)
+from bbandits.inference.constants import FEWEST_FOR_A_SHAPE
+from bbandits.inference.terms import ArmMoments, Terms
 from bbandits.model.cells import Cells
 
 
@@ -82,29 +89,57 @@ class _Scores:
         return np.where(count > 1, several, cells.count * error) / np.maximum(self.sizes, 1) ** 2
 
 
-class AIPW(Batches):
+class _OfScores(Estimator):
+    @cached_property
+    def moments(self) -> ArmMoments:
+        """Over all of an arm's rows where its cells are too small to show a shape."""
+        units = self.terms.count.sum(axis=0)
+        cells = units - self.terms.df.sum(axis=0)
+        return self.terms.moments(units < FEWEST_FOR_A_SHAPE * cells)
+
+
+class AIPW(_OfScores, Batches):
     """All of a contrast's arms give a unit the same weight, so that drift cancels."""
 
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: Terms, average: bool = False) -> None:
         self.scores = scores = _Scores(terms)
         usable = scores.usable if terms.padding is None else scores.usable | terms.padding
         # The floor keeps a vanishing probability from overflowing; its weight is nil long before.
         noise = 1 / np.maximum(scores.sizes * scores.probability, 1e-30)
         super().__init__(
-            terms, scores.means, noise, usable.all(axis=1), np.sqrt(scores.sizes[:, 0])
+            terms, scores.means, noise, usable.all(axis=1), scores.sizes[:, 0], average
         )
+
+    def own_spread(self, combination: Combination, variances: Floats) -> Spread:
+        """With no more df than the scores' own variance has, which comes batch by batch."""
+        pooled, terms = super().own_spread(combination, variances), self.terms
+        if terms.spreads is None:
+            return pooled
+        squares, df = (part.sum(axis=1, keepdims=True) for part in terms.spreads)
+        parts = (self.noise * terms.weights**2 * variances)[:, None]
+        weights = np.square(combination.weights)[:, None] * block_scales(squares, df, variances)
+        error = (parts * parts / np.maximum(df, 1)).sum(axis=2)
+        return pooled._replace(df=np.fmin(pooled.df, satterthwaite(weights, parts.sum(2), error)))
 
     def allow_for(self, variance: Floats, combination: Combination) -> Floats:
         """Where the spread changes over time, or with the probabilities, the scores show it."""
-        observed = (combination.weights**2 * self._observed).sum(axis=0) / combination.total**2
-        return np.where(variance > 0, np.maximum(variance, observed), variance)
+        weights = np.square(combination.weights / combination.total)
+        observed, explained = ((weights * part).sum(axis=0) for part in self._by_batch)
+        return np.where(variance > 0, np.maximum(variance, observed), variance) + explained
 
     @cached_property
-    def _observed(self) -> Floats:
-        return (self.scores.observed_variances() * self.terms.weights**2).sum(axis=1)
+    def _by_batch(self) -> tuple[Floats, Floats | float]:
+        """The variance of each D from its scores, and c'Ec from the outcome models' predictions."""
+        terms, explained = self.terms, self.terms.history.explained
+        observed = terms.variance_of(self.scores.observed_variances())
+        if explained is None:
+            return observed, 0.0
+        c = terms.contrasts.matrix(explained.shape[-1])
+        share = terms.history.units.sum(axis=1) / np.maximum(self.scores.sizes[:, 0], 1)
+        return observed, np.einsum("nk,tkl,nl->tn", c, explained, c) * share
 
 
-class StationaryAIPW:
+class StationaryAIPW(_OfScores):
     """Each arm weights its scores by the root of its own e. That needs means which do not drift.
 
     `explained` is each batch's sum of squares of what covariates predict. The arms weight the
@@ -122,31 +157,28 @@ class StationaryAIPW:
         if terms.padding is not None:
             scale = np.where(terms.padding, 0.0, scale)
         self.unit_weights = root * scale * contrast
-        self.estimate = (self.unit_weights * sizes * scores.means).sum(axis=(0, 1))
-        # What an outcome's second, third and fourth cumulants become in the estimate. The floor
-        # keeps a vanishing probability from overflowing; the tails stop growing long before it.
+        self.means = (root * scale * sizes * scores.means).sum(axis=0)
+        # The floor keeps a vanishing probability from overflowing.
         units, inverse, scale = sizes * scores.usable, 1 / np.maximum(root, 1e-30), scale * contrast
         self.second = units.sum(axis=0) * scale**2
-        self.third = units * inverse * scale**3  # batch by batch
-        self.fourth = (units * inverse**2).sum(axis=0) * scale**4
+        self.third = (units * inverse).sum(axis=0) * scale**3
         self.uncancelled: Floats | float = 0.0
         if explained is not None:
             self.uncancelled = (self.unit_weights.sum(axis=1) ** 2 * explained[:, None]).sum(axis=0)
 
     def combine(self, variances: Floats | None = None) -> Combination:
         variance = (self.second if variances is None else self.second * variances).sum(axis=0)
-        return Combination(self.estimate, variance, self.unit_weights[:, 0], np.ones_like(variance))
+        estimate = self.terms.contrast_of(self.means)
+        return Combination(estimate, variance, self.unit_weights[:, 0], np.ones_like(variance))
 
     def loadings(self, combination: Combination) -> Floats:
         return self.second
 
+    def third_loadings(self, combination: Combination) -> Floats:
+        return self.third
+
+    def arm_means(self, combination: Combination) -> Floats:
+        return self.means
+
     def allow_for(self, variance: Floats, combination: Combination) -> Floats:
         return variance + self.uncancelled
-
-    def tails(self, variances: Floats | None, skewness: Floats, excess: Floats) -> Tails:
-        """An arm with a small probability passes the outcomes' skewness on to the estimate."""
-        own = 1.0 if variances is None else variances
-        variance = self.combine(variances).variance
-        third = ratio((self.third * (skewness * own**1.5)).sum(axis=1), variance**1.5)
-        kurtosis = ratio(excess * (self.fourth * own**2).sum(axis=0), variance**2)
-        return Tails.of(third.sum(axis=0), np.abs(third).sum(axis=0), kurtosis)

@@ -21,10 +21,10 @@ from bbandits.inference.constants import (
     ANYTIME_UNPLANNED_BATCHES,
 )
 from bbandits.inference.estimate import critical_value
+from bbandits.inference.guard import guarded
 from bbandits.inference.hypergeometric import log_mixture
-from bbandits.inference.inversion import ContrastTest, Inference, Statistic, interval
+from bbandits.inference.inversion import ContrastTest, Inference, Statistic, closed, interval
 from bbandits.inference.joint import each_against_the_rest
-from bbandits.inference.procedures import guarded
 from bbandits.inference.terms import Terms
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.history import History
@@ -64,7 +64,7 @@ class Anytime:
         near = np.where(near > 0, near, boundary)
         sides = np.where(tested.z > 0, [near, boundary], [boundary, near]) / critical_value(level)
         widened = _Widened(walk.test, *sides)
-        lower, upper = interval(widened, level, null, widened.at(null))
+        lower, upper = closed(interval(widened, level, null, widened.at(null)), widened.bounds)
         p = np.exp(-np.maximum(log_e, 0))
         z = np.copysign(special.ndtri_exp(-np.maximum(log_e, 0) - math.log(2)), tested.z)
         return Evidence(log_e, Inference.from_interval(tested.estimate, z, p, lower, upper, level))
@@ -112,10 +112,10 @@ class _ByPrecision(BatchedOLS):
 
     def __init__(self, terms: Terms) -> None:
         super().__init__(terms)
-        self.precisions = 1 / np.maximum((self.noise * terms.weights**2).sum(axis=1), 1e-300)
+        self.precisions = 1 / np.maximum(terms.variance_of(self.noise), 1e-300)
         if self.shared is not None:
             self.precisions = self.precisions * self.shared
-        self.emphasis, self.information = np.sqrt(self.precisions), self.precisions.sum(axis=0)
+        self.say = self.precisions
 
 
 class _Walk:

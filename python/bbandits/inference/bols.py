@@ -2,7 +2,7 @@
 
 Each batch's contrast of means is standardised by its own standard error, so that every batch adds
 one standard normal term however the policy filled it. Within a batch, the strata's contrasts are
-averaged by the strata's sizes.
+averaged by the strata's sizes. The symbols are those of docs/methods.md, "Batched OLS".
 """
 
 from functools import cached_property
@@ -11,24 +11,82 @@ from typing import NamedTuple
 import numpy as np
 
 from bbandits.arrays import Bools, Floats, ratio
-from bbandits.inference.estimate import Tails
-from bbandits.inference.terms import Terms
+from bbandits.inference.terms import ArmMoments, Terms
 
 
 class Combination(NamedTuple):
-    """The batches combined, with the weights that some variances of the arms imply."""
+    """The batches combined, with the weights that some variances v of the arms imply."""
 
     estimate: Floats
     variance: Floats  # of the estimate, if the arms have those variances
-    weights: Floats  # batches x columns
-    total: Floats  # of the weights, which are not yet divided by it
+    weights: Floats  # w, as batches x columns
+    total: Floats  # sum(w)
 
 
-class Batches:
-    """Each batch's own estimate of the contrasts, and how the batches are combined.
+class Spread(NamedTuple):
+    """The variance A of an estimate from each arm's own outcomes, and its degrees of freedom."""
 
-    `noise` is what an arm's variance is multiplied by in the variance of its mean, and `thirds`
-    the same for its third cumulant. Both are batches x terms x columns.
+    variance: Floats
+    df: Floats
+
+
+class Estimator:
+    """An estimate that is a weighted sum of outcomes. The guard needs nothing else of it."""
+
+    terms: Terms
+
+    @cached_property
+    def moments(self) -> ArmMoments:
+        """Within cells, so that drift does not enter, unless no cell has two units."""
+        return self.terms.moments(self.terms.df.sum(axis=0) == 0)
+
+    def combine(self, variances: Floats | None = None) -> Combination:
+        """`variances` holds each arm's v, as terms x columns. By default they are all 1."""
+        raise NotImplementedError
+
+    def arm_means(self, combination: Combination) -> Floats:
+        """Terms x columns: the means whose contrast is the estimate."""
+        raise NotImplementedError
+
+    def loadings(self, combination: Combination) -> Floats:
+        """L, as terms x columns: the sum of the squared weights of each arm's outcomes."""
+        raise NotImplementedError
+
+    def third_loadings(self, combination: Combination) -> Floats:
+        """K: the same sum of their cubes, which has the sign of the arm in the contrast."""
+        raise NotImplementedError
+
+    def own_spread(self, combination: Combination, variances: Floats) -> Spread:
+        """A = sum(L s²), with each arm's variance s² pooled over its cells, and Satterthwaite's df.
+
+        An arm that shows no spread, since its units are alone in their cells, takes `variances`.
+        """
+        df, squares, _ = self.moments
+        own = np.where(df > 0, squares / np.maximum(df, 1), variances)
+        loadings = self.loadings(combination)
+        parts = loadings * variances
+        error = (parts * parts / np.maximum(df, 1)).sum(axis=0)
+        return Spread((loadings * own).sum(axis=0), ratio(parts.sum(axis=0) ** 2, error))
+
+    def pooled_variance(self, combination: Combination, null: Floats | float) -> Floats:
+        """P = sum(L) s², with one variance s² for all the arms, whose contrast is `null`."""
+        terms, loading = self.terms, self.loadings(combination).sum(axis=0)
+        if terms.binary:
+            return loading * terms.pooled_mean * (1 - terms.pooled_mean)
+        return loading * self.moments.pooled_variance
+
+    def allow_for(self, variance: Floats, combination: Combination) -> Floats:
+        """The estimate's variance, from the one that the outcomes' spread alone would give."""
+        return variance
+
+
+class Batches(Estimator):
+    """Each batch's own contrast D, and how the batches are combined.
+
+    `means` holds each arm's mean in each batch, and `noise` the h by which its variance v is
+    multiplied in the variance of that mean. Both are batches x terms x columns. `shared` marks the
+    batches that hold all of a contrast's arms, and is None if all do. `say` is each batch's N, or
+    None where the batches count equally. With `average`, w is N itself.
     """
 
     def __init__(
@@ -37,27 +95,23 @@ class Batches:
         means: Floats,
         noise: Floats,
         shared: Bools | None,
-        emphasis: Floats | None,
+        say: Floats | None,
+        average: bool = False,
     ) -> None:
-        self.terms, self.noise, self.shared, self.emphasis = terms, noise, shared, emphasis
-        if terms.contrasts.are_pairs:
-            self.differences = means[:, 0] - means[:, 1]
-        else:
-            self.differences = (means * terms.weights).sum(axis=1)
-        # The number of batches that hold all of a contrast's arms, and the sum of the variances
-        # of their standardised terms.
+        self.terms, self.means, self.noise = terms, means, noise
+        self.shared, self.say, self.average = shared, say, average
+        self.differences = terms.contrast_of(means)
         self.count = np.array(len(means)) if shared is None else shared.sum(axis=0)
-        self.information = self.count if emphasis is None else self._over_shared(emphasis**2)
 
-    @cached_property
-    def thirds(self) -> Floats:
-        return np.square(self.noise)
-
-    def _over_shared(self, values: Floats) -> Floats:
-        return (values if self.shared is None else values * self.shared).sum(axis=0)
+    @property
+    def information(self) -> Floats:
+        """sum(N) over the shared batches, which is the variance of sum(w D)."""
+        if self.say is None:
+            return self.count
+        return (self.say if self.shared is None else self.say * self.shared).sum(axis=0)
 
     def combine(self, variances: Floats | None = None) -> Combination:
-        """`variances` is terms x columns. By default they are all 1."""
+        """w = sqrt(N/sum(c² v h)), estimate = sum(w D)/sum(w), and variance = sum(N)/sum(w)²."""
         if variances is None:
             return self._with_unit_variances
         constant = ~(variances.sum(axis=0) > 0)  # any weights do; the variance stays 0
@@ -68,74 +122,48 @@ class Batches:
 
     @cached_property
     def _with_unit_variances(self) -> Combination:
-        if self.terms.contrasts.are_pairs:
-            return self._combine(self.noise[:, 0] + self.noise[:, 1])
-        return self._combine((self.noise * self.terms.weights**2).sum(axis=1))
+        return self._combine(self.terms.variance_of(self.noise))
 
     def _combine(self, spread: Floats) -> Combination:
-        top: Floats | float = 1.0 if self.emphasis is None else self.emphasis
+        """`spread` is the variance of each D, and is overwritten."""
+        say: Floats | float = 1.0 if self.say is None else self.say
         if self.shared is not None:
-            top, spread = top * self.shared, np.maximum(spread, 1e-300, out=spread)
-        weights = np.divide(top, np.sqrt(spread, out=spread), out=spread)
+            say, spread = say * self.shared, np.maximum(spread, 1e-300, out=spread)
+        if self.average:
+            weights = np.broadcast_to(say, spread.shape)
+            of_sum = np.einsum("tn,tn,tn->n", weights, weights, spread)
+        else:
+            weights = np.sqrt(np.divide(say, spread, out=spread), out=spread)
+            of_sum = self.information
         total = weights.sum(axis=0)
         total = np.where(total > 0, total, np.nan)
         estimate = np.einsum("tn,tn->n", weights, self.differences) / total
-        return Combination(estimate, self.information / (total * total), weights, total)
+        return Combination(estimate, of_sum / (total * total), weights, total)
 
-    def allow_for(self, variance: Floats, combination: Combination) -> Floats:
-        return variance
+    def arm_means(self, combination: Combination) -> Floats:
+        return np.einsum("tn,tjn->jn", combination.weights, self.means) / combination.total
 
     def loadings(self, combination: Combination) -> Floats:
-        """Terms x columns: what each arm's variance is multiplied by in the estimate's."""
-        weights = combination.weights
-        sums = np.einsum("tn,tn,tjn->jn", weights, weights, self.noise)
+        """L = c² sum(w² h)/sum(w)²."""
+        sums = np.einsum("tn,tjn->jn", np.square(combination.weights), self.noise)
         return sums * self.terms.weights**2 / combination.total**2
 
-    def tails(self, variances: Floats | None, skewness: Floats, excess: Floats) -> Tails:
-        """Small cells pass the outcomes' skewness and excess kurtosis on to the estimate."""
-        contrast = self.terms.weights
-        if variances is None:
-            net, gross = self._at_unit_skewness
-            net, gross = net * skewness, gross * np.abs(skewness)
-        else:
-            thirds = np.einsum("tjn,jn->tn", self.thirds, contrast**3 * skewness * variances**1.5)
-            net, gross = self._skewness(self.combine(variances).weights, thirds)
-        return Tails.of(net, gross, excess * self._kurtosis)
-
-    @cached_property
-    def _at_unit_skewness(self) -> tuple[Floats, Floats]:
-        if self.terms.contrasts.are_pairs:
-            thirds = self.thirds[:, 0] - self.thirds[:, 1]
-        else:
-            thirds = (self.thirds * self.terms.weights**3).sum(axis=1)
-        return self._skewness(self.combine().weights, thirds)
-
-    def _skewness(self, weights: Floats, thirds: Floats) -> tuple[Floats, Floats]:
-        for _ in range(3):
-            thirds *= weights
-        scale = self.information**1.5
-        return ratio(thirds.sum(axis=0), scale), ratio(
-            np.abs(thirds, out=thirds).sum(axis=0), scale
-        )
-
-    @cached_property
-    def _kurtosis(self) -> Floats:
-        """That of the estimate for an excess of 1 in the outcomes, had the cells been equal."""
-        contrast, noise = self.terms.weights, self.noise
-        if self.shared is not None:
-            noise = noise * self.shared[:, None]
-        if self.emphasis is not None:
-            noise = noise * self.emphasis[:, None] ** 4
-        inverse_counts = (noise.sum(axis=0) * contrast**2).sum(axis=0)
-        return ratio(inverse_counts, (np.abs(contrast).sum(axis=0) * self.information) ** 2)
+    def third_loadings(self, combination: Combination) -> Floats:
+        """K = c³ sum(w³ h²)/sum(w)³."""
+        weights = combination.weights / combination.total
+        cubes = weights * weights * weights
+        return np.einsum("tn,tjn,tjn->jn", cubes, self.noise, self.noise) * self.terms.weights**3
 
 
 class BatchedOLS(Batches):
-    """`by_size` weights each batch's standardised term by the root of the batch's size."""
+    """With `by_size`, N is a batch's number of units, and else 1. A block is a batch's stratum."""
 
-    def __init__(self, terms: Terms, by_size: bool = False) -> None:
-        complete, emphasis = terms.complete, np.sqrt(terms.units.sum(axis=1)) if by_size else None
-        self.strata: Floats | None = None  # their shares of a batch; None for a single one
+    def __init__(self, terms: Terms, by_size: bool = False, average: bool = False) -> None:
+        complete, say = terms.complete, None
+        if by_size or average:
+            say = terms.units.sum(axis=1)
+            say = None if (say == say[0]).all() else say
+        self.strata: Floats | None = None  # their shares f of a batch; None for a single one
         if terms.cells.count.shape[1] == 1:
             shared = None if complete is None else complete[:, 0]
             means, noise = terms.cell_means[:, 0], terms.inverse_count[:, 0]
@@ -145,15 +173,86 @@ class BatchedOLS(Batches):
             shared = None if complete is None else np.asarray(complete.any(axis=1))
             means = (terms.cell_means * self.strata[:, :, None]).sum(axis=1)
             noise = (terms.inverse_count * self.strata[:, :, None] ** 2).sum(axis=1)
-        super().__init__(terms, means, noise, shared, emphasis)
-
-    @cached_property
-    def thirds(self) -> Floats:
-        if self.strata is None:
-            return np.square(self.noise)
-        return (self.terms.inverse_count**2 * self.strata[:, :, None] ** 3).sum(axis=1)
+        super().__init__(terms, means, noise, shared, say, average)
 
     def block_weights(self, combination: Combination) -> Floats:
-        """Batches x strata x columns: the weight of each one's own contrast in the estimate."""
+        """W = f w/sum(w), as batches x strata x columns: each block's weight in the estimate."""
         weights = (combination.weights / combination.total)[:, None]
         return weights if self.strata is None else weights * self.strata
+
+    def third_loadings(self, combination: Combination) -> Floats:
+        """K = c³ sum(W³/n²)."""
+        weights, inverse = self.block_weights(combination), self.terms.inverse_count
+        sums = np.einsum("tsn,tsjn,tsjn->jn", weights * weights * weights, inverse, inverse)
+        return sums * self.terms.weights**3
+
+    def own_spread(self, combination: Combination, variances: Floats) -> Spread:
+        """Neyman's variance A = sum(W² c² s²/n), with each cell's own sample variance s².
+
+        A variance pooled over an arm's rows would follow its large cells, whereas the estimate's
+        noise comes from the small ones. Satterthwaite's df are those at `variances`.
+        """
+        terms = self.terms
+        if terms.spreads is None:
+            return super().own_spread(combination, variances)
+        (squares, df), weights = terms.spreads, self.block_weights(combination)
+        noise = terms.inverse_count * terms.weights**2
+        parts, inverse_df = noise * variances, (df > 0) / np.maximum(df, 1)
+        expected = parts.sum(axis=2)
+        observed = np.einsum("tsjn,tsjn,tsjn->tsn", noise, squares, inverse_df)
+        error = np.einsum("tsjn,tsjn,tsjn->tsn", parts, parts, inverse_df)
+        if terms.smallest <= 1:
+            # A unit that is alone in its cell shows no spread there, although an outlier would
+            # move the estimate. It takes its share of the block's squared gap from the estimate.
+            # The block's own pull on the estimate hides the part W of that gap, for which the
+            # block's other cells stand in. For matched pairs this gives the paired t test.
+            alone = np.einsum("tsjn,tsjn->tsn", parts, terms.cells.count == 1)
+            others = df.sum(axis=2)
+            stand_in = noise.sum(axis=2) * squares.sum(axis=2) / np.maximum(others, 1)
+            gaps = self._squared_gaps(combination.estimate) + weights * stand_in
+            own_df = np.maximum(1 - weights * (others == 0), 1e-9)
+            observed += alone / np.maximum(expected, 1e-300) * gaps / own_df
+            error += alone * alone / own_df
+        weights = weights * weights
+        variance = np.einsum("tsn,tsn->n", weights, observed)
+        weights = weights * block_scales(squares, df, variances)
+        return Spread(variance, satterthwaite(weights, expected, error))
+
+    def pooled_variance(self, combination: Combination, null: Floats | float) -> Floats:
+        """P = sum(W² s² sum(c²/n)), with s² pooled over a block's cells, whose contrast is `null`.
+
+        For a pair, this is the variance of the estimate over the permutations within blocks.
+        """
+        terms, weights = self.terms, self.block_weights(combination)
+        noise = terms.variance_of(terms.inverse_count)
+        if terms.binary and terms.contrasts.are_pairs and not np.any(null):  # the same, faster
+            size, successes = (
+                x[:, :, 0] + x[:, :, 1] for x in (terms.cells.count, terms.cells.total)
+            )
+            of_block = noise * successes * (size - successes) / np.maximum(size * (size - 1), 1)
+        elif terms.spreads is None:
+            return super().pooled_variance(combination, null)
+        else:
+            squares, df = (part.sum(axis=2) for part in terms.spreads)
+            of_block = (noise * squares + self._squared_gaps(null)) / (df + 1)
+        return np.einsum("tsn,tsn,tsn->n", weights, weights, of_block)
+
+    def _squared_gaps(self, centre: Floats | float) -> Floats:
+        """Of each block's own contrast from `centre`. Mere rounding error counts as none."""
+        means = self.terms.cell_means
+        gaps = np.square(self.terms.contrast_of(means) - centre)
+        return np.where(gaps > 1e-26 * self.terms.variance_of(means * means), gaps, 0.0)
+
+
+def block_scales(squares: Floats, df: Floats, variances: Floats) -> Floats:
+    """g = (1 + sum(squares/v))/(1 + sum(df)) over a block's cells: its spread against the usual.
+
+    Where the spread changes over time, the noisiest blocks hold most of A, which has fewer df.
+    """
+    return (1 + np.einsum("tsjn,jn->tsn", squares, 1 / variances)) / (1 + df.sum(axis=2))
+
+
+def satterthwaite(weights: Floats, expected: Floats, error: Floats) -> Floats:
+    """The df of a weighted sum of the blocks' variances, from their means and half variances."""
+    mean = np.einsum("tsn,tsn->n", weights, expected)
+    return ratio(mean * mean, np.einsum("tsn,tsn,tsn->n", weights, weights, error))

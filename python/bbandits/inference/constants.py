@@ -10,6 +10,21 @@ and sizes of work arrays change no result, and stay beside their code.
 # strata that are large enough to hold all of a contrast's arms. A stratum that lacks an arm is left
 # out, so this bounds the loss of units. Check: the designs with strata of level_search.py.
 ENOUGH_IN_LARGE_STRATA = 0.9
+# A cell of n shows (n - 2)/n of the skew, so where the mean cell is smaller than this, an arm's
+# moments are taken over all its rows. Check: AIPW in batches of four, in corrections.py.
+FEWEST_FOR_A_SHAPE = 5
+
+# The guard. A slope of the variance on the mean is multiplied by |r| to one of these powers, where
+# r is the correlation of the two. Check: corrections.py, which tries other powers.
+
+# An arm's own slope has no cap, so it should count only where a few large outcomes are nearly all
+# of the arm's spread. A lower power costs power on lognormal outcomes. A higher one lets rare large
+# gifts against common small ones reject more than 9% of true nulls.
+OWN_SLOPE_POWER = 3
+# The pooled slope is capped by the pooled variance, so it can count nearly in full. At 0, its mere
+# noise would cost power where an arm's spread is far below the other's. At 2, the residuals of a
+# rare 0/1 outcome reject over 6% of true nulls.
+POOLED_SLOPE_POWER = 1
 
 # Covariates. Both change the precision only, and never the level. Check: covariate_rates.py.
 

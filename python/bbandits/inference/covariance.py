@@ -4,22 +4,21 @@ import numpy as np
 
 from bbandits.arrays import Floats, ratio
 from bbandits.inference.bols import BatchedOLS
-from bbandits.inference.procedures import Fitted
+from bbandits.inference.procedures import Fitted, Published
 from bbandits.inference.terms import Terms
-from bbandits.inference.variances import Published
 
 
-def covariance(fitted: Fitted, se: Floats, null: float = 0.0) -> Floats:
+def covariance(fitted: Fitted, se: Floats) -> Floats:
     """Contrasts x contrasts, for the one run of real data, with `se` squared on the diagonal.
 
-    The correlations are those of the estimates in the test of `null`. So `se` may be in any unit,
+    The correlations are those of the fitted estimates. So `se` may be in any unit,
     and may come from another test of the same contrasts. A contrast without an estimate or a
     standard error has a missing row and column.
     """
     terms = fitted.estimator.terms
     assert terms.history.runs == 1
     variances = arm_variances(terms, isinstance(fitted.fixed, Published))
-    loadings = np.nan_to_num(_loadings(fitted, null) * terms.weights * np.sqrt(variances))
+    loadings = np.nan_to_num(_loadings(fitted) * terms.weights * np.sqrt(variances))
     loadings = loadings.reshape(-1, terms.contrasts.arms.size).T
     arms = terms.contrasts.arms.ravel()
     contrast = np.arange(arms.size) % terms.columns
@@ -46,18 +45,18 @@ def arm_variances(terms: Terms, over_all_rows: bool = False) -> Floats:
     return np.where(own > 0, own, np.where(largest > 0, largest, 1.0)).reshape(-1, terms.columns)
 
 
-def _loadings(fitted: Fitted, null: float) -> Floats:
+def _loadings(fitted: Fitted) -> Floats:
     """Batches x strata x terms x contrasts: the deviation that a cell gives an estimate.
 
     It is for outcomes of variance 1, and for a weight of 1 on the cell's arm.
     """
     estimator, terms = fitted.estimator, fitted.estimator.terms
     if isinstance(estimator, BatchedOLS):
-        weights = estimator.block_weights(fitted.fixed.combination(null))[:, :, None]
+        weights = estimator.block_weights(fitted.fixed.combination)[:, :, None]
         loadings = weights * np.sqrt(terms.inverse_count)
         units = terms.gather(terms.history.cells.count)
     else:
-        loadings = (fitted.weights(null)[:, None] * np.sqrt(estimator.noise))[:, None]
+        loadings = (fitted.weights()[:, None] * np.sqrt(estimator.noise))[:, None]
         units = terms.history.units[:, :, None]
     strata, inside = units.shape[1], terms.contrasts.strata
     if loadings.shape[1] == strata or (loadings.shape[1] == 1 and inside is None):

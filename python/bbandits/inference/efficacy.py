@@ -11,7 +11,7 @@ from scipy import special
 from bbandits.arrays import Bools, Floats, Ints
 from bbandits.inference.bols import BatchedOLS
 from bbandits.inference.procedures import Procedure
-from bbandits.inference.sequential import Looks, repeated_z
+from bbandits.inference.sequential import Looks
 from bbandits.inference.terms import Terms
 from bbandits.model.cells import Cells
 from bbandits.model.contrasts import Contrasts
@@ -23,33 +23,20 @@ _CELLS_TESTED_AT_ONCE = 200_000
 _MOMENTS = ("count", "total", "squares", "cubes", "fourths")
 
 
-def _looks(rule: StoppingRule) -> Looks:
-    assert rule.efficacy
-    return Looks(rule.looks, rule.efficacy.shape)
-
-
 def critical_z(rule: StoppingRule, arms: int) -> float:
     """Of a single look, with Bonferroni's share of the level."""
     return float(-special.ndtri((1 - rule.level / 100) / (2 * (arms - 1))))
 
 
-def boundary_constant(looks: Looks, critical: float) -> float:
-    """The C of the boundary that is crossed as often as a single look's `critical` z."""
-    constants = np.linspace(0, 16, 1025)
-    return float(np.interp(critical, repeated_z(constants, *looks), constants))
-
-
 def boundary(rule: StoppingRule, arms: int) -> Floats:
     """The |z| of BOLS that stops the experiment at each look."""
-    looks = _looks(rule)
-    elapsed = np.arange(1, looks.planned + 1) / looks.planned
-    return boundary_constant(looks, critical_z(rule, arms)) * elapsed ** (looks.shape - 0.5)
+    return Looks.of(rule).boundary(critical_z(rule, arms))
 
 
 class BatchedCrossings:
     def __init__(self, rule: StoppingRule, batches: int, by_stratum: bool) -> None:
         self.rule, self.batches, self.by_stratum = rule, batches, by_stratum
-        self.procedure = Procedure(looks=_looks(rule))
+        self.procedure = Procedure(looks=Looks.of(rule))
         self.kept: dict[str, Floats] = {}  # the moments, as batches x strata x arms x runs
         self.heard: set[int] = set()
         self.zero_one = True
@@ -64,9 +51,7 @@ class BatchedCrossings:
         self.contrasts = Contrasts.against(self.rule.reference, arms)
         self.sums = np.zeros((4, arms - 1, runs))  # as `_terms` gives them
         self.critical = critical_z(self.rule, arms)
-        assert self.procedure.looks is not None
-        self.shape = self.procedure.looks.shape
-        self.constant = boundary_constant(self.procedure.looks, self.critical)
+        self.boundary = boundary(self.rule, arms)
 
     def learn(self, batch: int, cells: Cells, runs: Ints) -> None:
         if not self.kept:
@@ -106,7 +91,11 @@ class BatchedCrossings:
         result[2] = (noise * own).sum(axis=0) / spread
         if batch.shared is not None:
             result *= batch.shared[0]
-        return result.reshape(4, len(self.contrasts), -1)
+        sums = result.reshape(4, len(self.contrasts), -1)
+        if self.procedure.counts_by_size:
+            size = cells.count.sum(axis=(0, 1))
+            sums[1:] *= np.array([np.sqrt(size), size, size])[:, None]
+        return sums
 
     def crossed(self, runs: Ints, active: Bools) -> Floats:
         z, known = np.zeros(active.shape), max(self.heard, default=-1) + 1
@@ -122,9 +111,11 @@ class BatchedCrossings:
 
     def _near(self, runs: Ints, known: int) -> Bools:
         used, total, separate, common = self.sums.take(runs, axis=2)
-        elapsed = used / np.maximum(used + self.rule.looks - known, 1)
-        constant = total * total * elapsed ** (1 - 2 * self.shape)
-        return constant > (_NEAR * self.constant) ** 2 * np.minimum(separate, common)
+        planned = self.rule.looks
+        look = (planned * used / np.maximum(used + planned - known, 1)).astype(int).clip(1, planned)
+        # Real data may have other sizes than were planned, and so another boundary.
+        near = _NEAR * self.boundary[look - 1] if self.sums.shape[2] > 1 else 0.0
+        return total * total > near**2 * np.minimum(separate, common)
 
     def _tested(self, arm: Ints, runs: Ints, known: int) -> Floats:
         """Each run's own arm moves to the first place, so that one contrast serves them all."""

@@ -1,5 +1,6 @@
 """Tests of contrasts, and their intervals: the nulls that they do not reject."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
@@ -10,8 +11,10 @@ from bbandits.inference.estimate import critical_value, p_value
 
 _TOLERANCE = 1e-10  # in z
 _MOST_STEPS = 80
+_SHORT_OF_A_BOUND = 1 - 1e-9  # at a bound itself nothing varies
 
 Bounds = tuple[Floats | float, Floats | float]
+UNBOUNDED = -math.inf, math.inf
 
 
 class Statistic(NamedTuple):
@@ -43,7 +46,7 @@ class Inference(NamedTuple):
     @classmethod
     def of(cls, test: ContrastTest, null: float, level: float) -> "Inference":
         estimate, z, _ = tested = test.at(null)
-        lower, upper = interval(test, level, null, tested)
+        lower, upper = closed(interval(test, level, null, tested), test.bounds)
         return cls.from_interval(estimate, z, p_value(z), lower, upper, level)
 
     @classmethod
@@ -81,6 +84,15 @@ def interval(
     return limit(-1), limit(1)
 
 
+def closed(limits: tuple[Floats, Floats], bounds: Bounds) -> tuple[Floats, Floats]:
+    """A search stops just short of a bound, which then belongs to the interval."""
+    (lower, upper), (least, most) = limits, bounds
+    return (
+        np.where(lower <= least * _SHORT_OF_A_BOUND, least, lower),
+        np.where(upper >= most * _SHORT_OF_A_BOUND, most, upper),
+    )
+
+
 def crossing(
     excess: Callable[[Floats], Floats], x: Floats, value: Floats, step: Floats, bounds: Bounds
 ) -> Floats:
@@ -92,7 +104,7 @@ def crossing(
     searching, result = np.isfinite(x + value + step) & (np.abs(value) > _TOLERANCE), x
     x, value, step = (np.where(searching, part, 0.0) for part in (x, value, step))
     other, other_value, enclosed = x, value, np.zeros(x.shape, bool)
-    low, high = (bound * (1 - 1e-9) for bound in bounds)  # at a bound itself nothing varies
+    low, high = (bound * _SHORT_OF_A_BOUND for bound in bounds)
     for _ in range(_MOST_STEPS):
         if not searching.any():
             break

@@ -15,15 +15,13 @@ from bbandits.arrays import Floats, ratio
 from bbandits.inference.covariance import arm_variances
 from bbandits.inference.estimate import p_value
 from bbandits.inference.multiplicity import simes
-from bbandits.inference.procedures import Fitted, Procedure
-from bbandits.inference.sequential import repeated_z
-from bbandits.inference.terms import Terms
+from bbandits.inference.procedures import Fitted, Procedure, looks_of
+from bbandits.inference.terms import Terms, merged
 from bbandits.model.cells import Cells
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.history import History
 
 _ARM_AND_REST = Contrasts.pairs([(0, 1)])
-_FEW_UNITS = 3  # expected in a batch
 
 
 def joint_p(history: History, procedure: Procedure) -> Floats:
@@ -33,7 +31,8 @@ def joint_p(history: History, procedure: Procedure) -> Floats:
     `looks` it is a repeated p-value, which may be read after every batch.
     """
     terms = each_against_the_rest(history)
-    z, fitted = _tested(terms, procedure, history.runs)
+    fitted = procedure.fit(terms)
+    z = fitted.test.at(0.0).z.reshape(-1, history.runs)  # arms x runs
     largest = simes(p_value(z))
     several = np.isfinite(z).sum(axis=0) > 2
     if not several.any():
@@ -42,11 +41,9 @@ def joint_p(history: History, procedure: Procedure) -> Floats:
     if looks is None:
         summed = _sum_of_squares_p(z, fitted)
     else:
-        summed = _sum_of_squares_p(*_tested(terms, replace(procedure, looks=None), history.runs))
+        summed = _sum_of_squares_p(fitted.fixed.at(0.0).z.reshape(z.shape), fitted)
         seen = (history.units.sum(axis=1) > 0).sum(axis=0)
-        elapsed = np.clip(seen, 1, looks.planned) / looks.planned
-        constant = -special.ndtri(summed / 2) * elapsed ** (0.5 - looks.shape)
-        summed = p_value(repeated_z(constant, looks.planned, looks.shape))
+        summed = looks_of(fitted.estimator, looks).repeated_p(summed, seen)
     harmonic_mean = 2 * largest * summed / np.maximum(largest + summed, 1e-300)
     return np.where(several, harmonic_mean, largest)
 
@@ -62,21 +59,6 @@ def missing_outcomes_p(assigned: Floats, known: Floats, by_stratum: bool = False
     return joint_p(History(cells, binary=True, by_stratum=by_stratum), Procedure())
 
 
-def _tested(terms: Terms, procedure: Procedure, runs: int) -> tuple[Floats, Fitted]:
-    """Each arm's z against the rest, as arms x runs."""
-    fitted = procedure.fit(terms)
-    z = fitted.test.at(0.0).z
-    if procedure.needs_probabilities and terms.columns > 2 * runs:
-        # AIPW's far tails are too long for an arm that a batch may well lack, and the joint test
-        # reads the farthest of many. Such an arm has the z of BOLS where that is smaller.
-        expected = 1 / fitted.estimator.noise[:, 0]
-        is_sparse = ((expected < _FEW_UNITS) & (fitted.weights(0.0) > 0)).any(axis=0)
-        if is_sparse.any():
-            batched = replace(procedure, method="bols").fit(terms).test.at(0.0).z
-            z = np.where(is_sparse & (np.abs(batched) < np.abs(z)), batched, z)
-    return z.reshape(-1, runs), fitted
-
-
 def _sum_of_squares_p(z: Floats, fitted: Fitted) -> Floats:
     """Of the sum of z^2 (1 - the arm's share), by a chi-squared with its mean and variance.
 
@@ -89,7 +71,7 @@ def _sum_of_squares_p(z: Floats, fitted: Fitted) -> Floats:
 
     # From here on arrays are runs x batches x arms.
     tested = by_run(np.isfinite(z))
-    weights = np.where(tested, by_run(fitted.weights(0.0)), 0.0)
+    weights = np.where(tested, by_run(fitted.weights()), 0.0)
     noise, rest_noise = by_run(estimator.noise[:, 0]), by_run(estimator.noise[:, 1])
     variances = by_run(arm_variances(estimator.terms)[0])
     count = ratio(1.0, noise)
@@ -115,7 +97,7 @@ def _sum_of_squares_p(z: Floats, fitted: Fitted) -> Floats:
 def each_against_the_rest(history: History) -> Terms:
     """The pairs of each arm and all the others. The columns run through arms, then runs."""
     cells = history.cells
-    cells = Cells(cells.count, cells.total, None if history.binary else cells.squares)
+    cells = Cells(*list(vars(cells).values())[: 2 if history.binary else 5])
     kept = slice(None) if history.kept is None else list(history.kept)
     sums, squares = history.sums[kept], history.pooled_squares
     if squares is not None:
@@ -126,7 +108,8 @@ def each_against_the_rest(history: History) -> Terms:
         _paired(cells, _rest(cells)),
         history.binary,
         by_stratum=history.by_stratum,
-        kept_sums=_paired(sums, sums.map(_others)),
+        # Without each cell's third and fourth moments, those of the rest are its arms' sums.
+        kept_sums=_paired(sums, sums.map(_others)) if cells.cubes is None else None,
         pooled_squares=squares,
     )
     if history.probabilities is not None:
@@ -153,14 +136,7 @@ def _weighted(cells: Cells | None, shares: Floats, power: int) -> Cells | None:
 
 def _rest(cells: Cells) -> Cells:
     """For each arm, the cell of all the other arms of its batch and stratum."""
-    count, total = _others(cells.count), _others(cells.total)
-    if cells.squares is None:
-        return Cells(count, total)
-    centre = cells.pooled(-2).mean[..., None, :]
-    about_centre = _others(cells.squares + cells.count * np.square(cells.mean - centre))
-    squares = about_centre - np.square(total - count * centre) / np.maximum(count, 1e-300)
-    # Outcomes that are all equal must leave no rounding error to be taken for a variance.
-    return Cells(count, total, np.where(squares > 1e-12 * about_centre, squares, 0.0))
+    return merged(cells, -2, _others)
 
 
 def _others(values: Floats) -> Floats:

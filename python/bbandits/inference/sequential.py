@@ -1,8 +1,10 @@
 """Tests that hold although the comparison might have ended at any batch.
 
-Each batch adds a nearly standard normal term to BOLS whatever the policy, so the textbook's
-group-sequential boundaries apply. Those of Wang and Tsiatis (1987) reject after b of B batches
-when the sum of the terms exceeds C sqrt(B) (b/B)^shape.
+Each batch adds a nearly normal term to BOLS whatever the policy, so the textbook's group-sequential
+boundaries apply. A look's repeated p-value is the level at which its z would reach the boundary
+(Jennison and Turnbull 1989). The boundaries of `spending.py` follow the share of the units. Those
+of Wang and Tsiatis (1987), which are here, count the batches equally: they reject after b of B
+batches when the sum of the terms exceeds C sqrt(B) (b/B)^shape.
 """
 
 import math
@@ -14,10 +16,13 @@ from numpy.polynomial import legendre
 from scipy import special
 
 from bbandits.arrays import Floats, Ints, ratio
+from bbandits.inference import spending
 from bbandits.inference.constants import OBRIEN_FLEMING as OBRIEN_FLEMING
 from bbandits.inference.constants import POCOCK as POCOCK
-from bbandits.inference.constants import SHAPE_WITHOUT_A_RULE
+from bbandits.inference.constants import SHAPE_AFTER_SUPERIORITY, SHAPE_WITHOUT_A_RULE
+from bbandits.inference.estimate import p_value
 from bbandits.inference.inversion import ContrastTest, Statistic
+from bbandits.model.stopping import StoppingRule
 
 _CONSTANTS = np.arange(0.25, 7, 0.25)
 _HALVINGS = 4  # of the spacing between them, by cubic interpolation
@@ -27,8 +32,60 @@ _FEW_LOOKS = (2, 3, 5, 10, 20)
 
 
 class Looks(NamedTuple):
+    """A look after each of the planned batches."""
+
     planned: int
     shape: float = OBRIEN_FLEMING
+    sizes: tuple[float, ...] | None = ()  # as in `StoppingRule`
+    seen: tuple[float, ...] = ()  # the N of the batches so far, where they may depart from the plan
+
+    @property
+    def authors(self) -> str:
+        """Whose boundary it is."""
+        between = "Wang and Tsiatis's" if self.sizes is None else "Kim and DeMets's"
+        return {OBRIEN_FLEMING: "O'Brien and Fleming's", POCOCK: "Pocock's"}.get(
+            self.shape, between
+        )
+
+    @classmethod
+    def of(cls, rule: StoppingRule) -> "Looks":
+        """With the rule's own boundary, or else the one that suits how it stops."""
+        shape = SHAPE_AFTER_SUPERIORITY if rule.superiority else OBRIEN_FLEMING
+        return cls(rule.looks, rule.efficacy.shape if rule.efficacy else shape, rule.sizes)
+
+    def seeing(self, sizes: Floats) -> "Looks":
+        return self._replace(seen=tuple(sizes.tolist()))
+
+    def boundary(self, critical: float) -> Floats:
+        """The |z| at each look, ever reached as often as a single look reaches `critical`."""
+        if self.sizes is not None:
+            return spending.boundary(self._spending_table(), critical)
+        constants = np.linspace(0, 16, 1025)
+        constant = np.interp(critical, repeated_z(constants, self.planned, self.shape), constants)
+        return constant * (np.arange(1, self.planned + 1) / self.planned) ** (self.shape - 0.5)
+
+    def repeated(self, z: Floats, used: Ints | int, possible: Ints | int) -> Floats:
+        """The normal value of the repeated p-value of |z|, after `used` of `possible` batches.
+
+        A comparison that some batches lack is taken to be as far along as it is among its own.
+        """
+        if self.sizes is None:
+            constant = z * ratio(used, possible) ** (0.5 - self.shape)
+            return repeated_z(constant, self.planned, self.shape)
+        table = self._spending_table()
+        look = max(self.planned, len(self.seen)) * np.asarray(used) // np.maximum(possible, 1)
+        return spending.repeated_z(table, z, np.clip(look, 1, len(table)) - 1)
+
+    def repeated_p(self, p: Floats, seen: Ints | int) -> Floats:
+        """The same for the p-value of any test after `seen` batches."""
+        z = -special.ndtri(np.maximum(p, 1e-300) / 2)
+        return p_value(self.repeated(z, np.clip(seen, 1, self.planned), self.planned))
+
+    def _spending_table(self) -> Floats:
+        """Batches beyond the plan are further looks, and leave only its number to go by."""
+        looks = max(self.planned, len(self.seen))
+        plan = self.sizes if self.sizes and len(self.sizes) == looks else (1.0,) * looks
+        return spending.table(self.shape, plan, self.seen or plan)
 
 
 def crossing_probability(constants: Floats, looks: int, shape: float) -> Floats:
@@ -83,21 +140,32 @@ def _unstated_z(constant: Floats, looks: Ints) -> Floats:
 
 
 class Repeated:
-    """A test after `used` of `possible` batches, whose z is that of its repeated p-value."""
+    """A test after `used` of `possible` batches, whose z is that of its repeated p-value.
 
-    def __init__(self, test: ContrastTest, used: Ints, possible: Ints, looks: Looks | None) -> None:
+    Without `looks`, only a comparison that ended early is adjusted. `elapsed` is then its share of
+    the information that it might have had, and by default used/possible.
+    """
+
+    def __init__(
+        self,
+        test: ContrastTest,
+        used: Ints,
+        possible: Ints,
+        looks: Looks | None,
+        elapsed: Floats | None = None,
+    ) -> None:
         self.test, self.bounds, self.looks = test, test.bounds, looks
-        self.used, self.possible = used, possible
-        self.applies = np.flatnonzero((used > 0) & ((used < possible) | (looks is not None)))
+        self.applies = at = np.flatnonzero((used > 0) & ((used < possible) | (looks is not None)))
+        self.used, self.possible = used[at], possible[at]
+        self.elapsed = self.used / self.possible if elapsed is None else elapsed[at]
 
     def at(self, null: float | Floats) -> Statistic:
         statistic, at = self.test.at(null), self.applies
-        z, possible = statistic.z.copy(), self.possible[at]
-        shape = SHAPE_WITHOUT_A_RULE if self.looks is None else self.looks.shape
-        constant = np.abs(z[at]) * ratio(self.used[at], possible) ** (0.5 - shape)
+        z = statistic.z.copy()
         if self.looks is None:
-            adjusted = _unstated_z(constant, possible)
+            constant = np.abs(z[at]) * self.elapsed ** (0.5 - SHAPE_WITHOUT_A_RULE)
+            adjusted = _unstated_z(constant, self.possible)
         else:
-            adjusted = repeated_z(constant, self.looks.planned, shape)
+            adjusted = self.looks.repeated(np.abs(z[at]), self.used, self.possible)
         z[at] = np.copysign(adjusted, z[at])
         return statistic._replace(z=z)

@@ -1,10 +1,10 @@
-"""A stopping rule's boundaries by name, its record as text, and the test that must follow it."""
+"""A stopping rule's boundaries by name, and the test that must follow it."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from bbandits.inference.constants import OBRIEN_FLEMING, POCOCK, SHAPE_AFTER_SUPERIORITY
-from bbandits.model.stopping import Crossings, Margin, StoppingRule
+from bbandits.inference.constants import OBRIEN_FLEMING, POCOCK
+from bbandits.model.stopping import Crossings, StoppingRule
 
 if TYPE_CHECKING:  # it loads scipy, for which a command without a rule should not wait
     from bbandits.inference.sequential import Looks
@@ -36,36 +36,4 @@ def looks_after(rule: StoppingRule | None) -> "Looks | None":
     """
     from bbandits.inference.sequential import Looks
 
-    if rule is None or not rule.endings:
-        return None
-    if rule.efficacy:
-        return Looks(rule.looks, rule.efficacy.shape)
-    return Looks(rule.looks, SHAPE_AFTER_SUPERIORITY if rule.superiority else OBRIEN_FLEMING)
-
-
-def rule_as_text(rule: StoppingRule) -> str:
-    """One word, without a space or an equals sign, such as `efficacy:pocock,looks:8,...`."""
-    items = {name: value.replace(" ", "/") for name, value in rule.options().items()}
-    numbers = {"looks": rule.looks, "reference": rule.reference, "level": rule.level}
-    if rule.null:
-        numbers["null"] = rule.null
-    items |= {name: f"{value:.15g}" for name, value in numbers.items()}
-    return ",".join(f"{name}:{value}" for name, value in items.items())
-
-
-def rule_from_text(text: str) -> StoppingRule:
-    """Raises KeyError, TypeError or ValueError where the text is not a rule's."""
-    items = (item.split(":") for item in text.split(","))
-    return StoppingRule(**{name: _READERS[name](value) for name, value in items})  # type: ignore[arg-type]
-
-
-def _margin(text: str) -> Margin:
-    return Margin(*map(float, text.split("/")))
-
-
-_READERS = {
-    "efficacy": BOUNDARIES.__getitem__,
-    **dict.fromkeys(("superiority", "inferiority", "level", "null"), float),
-    **dict.fromkeys(("equivalence", "futility"), _margin),
-    **dict.fromkeys(("looks", "reference"), int),
-}
+    return Looks.of(rule) if rule and rule.endings else None

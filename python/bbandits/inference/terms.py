@@ -1,6 +1,8 @@
 """The cells that some contrasts read, laid out so that one call tests them all in every run."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +11,18 @@ from bbandits.inference.constants import ENOUGH_IN_LARGE_STRATA
 from bbandits.model.cells import Cells
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.history import History
+
+
+class ArmMoments(NamedTuple):
+    """Each arm's sums of powers of its deviations, as terms x columns."""
+
+    df: Floats
+    squares: Floats
+    higher: Floats | None  # the cubes and the fourth powers; None for normal outcomes and rates
+
+    @property
+    def pooled_variance(self) -> Floats:
+        return ratio(self.squares.sum(axis=0), self.df.sum(axis=0))
 
 
 class Terms:
@@ -24,9 +38,9 @@ class Terms:
         self.weights = self.per_column(contrasts.weights)
         self.padding = None if contrasts.weights.all() else self.weights == 0
         cells = history.cells
-        self.cells = Cells(self.gather(cells.count), self.gather(cells.total))
-        if cells.squares is not None and not self.binary:
-            self.cells = Cells(self.cells.count, self.cells.total, self.gather(cells.squares))
+        # Each cell's third and fourth moments are needed only to select or to pool strata.
+        moments = 2 if self.binary else 3 if cells.count.shape[1] == 1 else 5
+        self.cells = Cells(*list(vars(cells).values())[:moments]).map(self.gather)
         self.units = history.units  # batches x strata x columns, in all the arms
         if self.units.shape[-1] > 1 and len(contrasts) > 1:
             self.units = np.tile(self.units, len(contrasts))
@@ -55,10 +69,25 @@ class Terms:
             return values
         return values[..., places, :].reshape(*values.shape[:-2], len(places), self.columns)
 
+    def contrast_of(self, means: Floats) -> Floats:
+        """sum(c mean), from ... x terms x columns."""
+        if self.contrasts.are_pairs:
+            return means[..., 0, :] - means[..., 1, :]
+        return (means * self.weights).sum(axis=-2)
+
+    def variance_of(self, variances: Floats) -> Floats:
+        """sum(c² variance), likewise."""
+        if self.contrasts.are_pairs:
+            return variances[..., 0, :] + variances[..., 1, :]
+        return (variances * self.weights**2).sum(axis=-2)
+
     def _pool_small_strata(self) -> None:
         """Such a batch's cells move into one further stratum."""
         cells, units = self.cells, self.units
-        pooled, size = cells.pooled(1), units.sum(axis=1, keepdims=True)
+        pooled, size = (
+            merged(cells, 1, lambda part: part.sum(axis=1, keepdims=True))[:, 0],
+            units.sum(axis=1, keepdims=True),
+        )
         counts = (
             pooled.count if self.padding is None else np.where(self.padding, np.inf, pooled.count)
         )
@@ -110,8 +139,14 @@ class Terms:
         return ratio(self.total, self.count)
 
     @cached_property
+    def pooled_mean(self) -> Floats:
+        return ratio(self.total.sum(axis=0), self.count.sum(axis=0))
+
+    @cached_property
     def within(self) -> Floats:
-        """Each arm's sum of squares within cells. For 0/1 outcomes there is none."""
+        """Each arm's sum of squares within cells."""
+        if self.binary:
+            return (self.cells.total * (1 - self.cells.mean)).sum(axis=(0, 1))
         if self.cells.squares is not None:
             return self.without_rounding(self.cells.squares.sum(axis=(0, 1)))
         assert self.history.pooled_squares is not None
@@ -120,9 +155,12 @@ class Terms:
     @cached_property
     def spreads(self) -> tuple[Floats, Floats] | None:
         """Each cell's sum of squares and degrees of freedom, if the history has them."""
-        if self.cells.squares is None:
+        cells = self.cells
+        if self.binary:
+            return cells.total * (1 - cells.mean), np.maximum(cells.count - 1, 0)
+        if cells.squares is None:
             return None
-        return self.cells.squares * (self.within > 0), np.maximum(self.cells.count - 1, 0)
+        return cells.squares * (self.within > 0), np.maximum(cells.count - 1, 0)
 
     @cached_property
     def df(self) -> Floats:
@@ -147,23 +185,60 @@ class Terms:
         """Equal outcomes leave a sum of squares of mere rounding error, which must count as 0."""
         return np.where(squares <= self.count * np.square(1e-14 * self.mean), 0.0, squares)
 
-    @cached_property
+    @property
     def shape(self) -> tuple[Floats, Floats] | None:
-        """The residuals' skewness and excess kurtosis; None where they are known to be normal.
-
-        A starved arm's own would be mostly noise. So they are taken from the contrast's arms
-        together, or from all the arms if those look less normal.
-        """
-        sums = self.history.sums
-        if sums.cubes is None:
+        """The skewness and the excess kurtosis of the arms together."""
+        if (higher := (moments := self.moments(np.zeros(1, bool))).higher) is None:
             return None
-        own = sums.map(
-            lambda part: (self.gather(part, all_arms=True) * (self.weights != 0)).sum(axis=0)
-        )
-        everyone = sums.map(lambda part: np.tile(part.sum(axis=0), len(self.contrasts)))
-        both = Cells.stack([own, everyone])
-        assert both.squares is not None
-        skewness = np.nan_to_num(ratio(np.sqrt(both.count) * both.cubes, both.squares**1.5))
-        kurtosis = np.fmax(ratio(both.count * both.fourths, both.squares**2), 3.0)
-        larger = np.abs(skewness).argmax(axis=0)
-        return np.where(larger, skewness[1], skewness[0]), kurtosis.max(axis=0) - 3
+        m2, m3, m4 = (ratio(x.sum(axis=0), self.count.sum(axis=0)) for x in (moments[1], *higher))
+        return np.nan_to_num(ratio(m3, m2**1.5)), np.fmax(ratio(m4, m2 * m2), 3.0) - 3
+
+    def moments(self, over_all_rows: Bools) -> ArmMoments:
+        """About the cells' means, or in the columns that are marked about the arm's mean."""
+        df, squares, higher = self.df, self.within, None
+        if over_all_rows.any():
+            df = np.where(over_all_rows, np.maximum(self.count - 1, 0), df)
+            squares = np.where(over_all_rows, self.squares, squares)
+        if self.binary or self.history.sums.cubes is None:
+            return ArmMoments(df, squares, higher)
+        cells = self.cells
+        if cells.cubes is None:
+            sums = self.history.sums.map(lambda x: self.gather(x, True) * (self.weights != 0))
+        else:
+            sums = cells.map(lambda part: part.sum(axis=(0, 1)))
+        higher = np.array([sums.cubes, sums.fourths])
+        if over_all_rows.any():
+            # Without each cell's own cubes this leaves out one term, which only adds caution.
+            own = (np.zeros(1) if x is None else x for x in (cells.squares, cells.cubes))
+            between = _between(cells.count, cells.mean - np.nan_to_num(self.mean), *own)
+            higher = higher + np.sum(between[1:], axis=(1, 2)) * over_all_rows
+        return ArmMoments(df, squares, higher * (squares > 0))
+
+
+def merged(cells: Cells, axis: int, add: Callable[[Floats], Floats]) -> Cells:
+    """The cells that `add` forms along an axis, with as many central moments as these have."""
+    count, total = add(cells.count), add(cells.total)
+    if cells.squares is None:
+        return Cells(count, total)
+    centre = np.expand_dims(Cells(cells.count, cells.total).pooled(axis).mean, axis)
+    own = [part for part in (cells.squares, cells.cubes, cells.fourths) if part is not None]
+    between = _between(cells.count, cells.mean - centre, cells.squares, cells.cubes)
+    about_centre = [add(part + more) for part, more in zip(own, between, strict=True)]
+    # The same expansion leads back from the centre to each new cell's own mean.
+    gap = total / np.maximum(count, 1e-300) - centre
+    squares = about_centre[0] - count * gap * gap
+    # Outcomes that are all equal must leave no rounding error to be taken for a variance.
+    squares = np.where(squares > 1e-12 * about_centre[0], squares, 0.0)
+    if cells.cubes is None:
+        return Cells(count, total, squares)
+    cubes = about_centre[1] - gap * (3 * squares + count * gap * gap)
+    fourths = about_centre[2] - _between(count, gap, squares, cubes)[2]
+    return Cells(count, total, squares, cubes * (squares > 0), fourths * (squares > 0))
+
+
+def _between(count: Floats, gap: Floats, squares: Floats, cubes: Floats | None) -> list[Floats]:
+    """What a cell's sums of powers gain when they are taken about a point `gap` below its mean."""
+    second = count * gap * gap
+    if cubes is None:
+        return [second]
+    return [second, gap * (3 * squares + second), gap * (4 * cubes + gap * (6 * squares + second))]

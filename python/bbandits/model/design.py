@@ -98,11 +98,14 @@ class Design:
         return replace(self, phases=(phase,))
 
     def with_rule(self, rule: StoppingRule | None) -> "Design":
-        """The design with this rule from the start."""
+        """The design with this rule from the start. Its boundary follows the batches' sizes."""
+        if rule is not None and rule.sizes is not None:
+            plan = self.sizes if rule.looks == self.batches else rule.sizes
+            rule = replace(rule, sizes=plan if self.has_fixed_sizes else None)
         return replace(self, phases=tuple(replace(phase, rule=rule) for phase in self.phases))
 
     def with_sizes(self, sizes: tuple[int, ...]) -> "Design":
-        return replace(self, sizes=sizes).with_policy(self.policy)
+        return replace(self, sizes=sizes).with_policy(self.policy).with_rule(self.rule)
 
     def describe_rest(self) -> list[str]:
         """What there is to say beside the policy and the sizes."""

@@ -32,6 +32,9 @@ class History:
     kept_units: Floats | None = None  # and of `units`
     # Arms x runs, in place of `cells.squares`, where the spread is known not to change over time.
     pooled_squares: Floats | None = None
+    # Batches x arms x arms, for real data whose outcomes are less each arm's own model: the
+    # covariance of the models' mean predictions in a batch, which is noise in AIPW's estimate.
+    explained: Floats | None = None
 
     @property
     def batches(self) -> int:

@@ -69,7 +69,9 @@ class Hypothesis:
         Only AIPW compares like with like where each unit has probabilities of its own.
         """
         method = "aipw" if study.design.by_unit else self.procedure.method
-        return replace(self.procedure, method=method, looks=looks_after(study.design.rule))
+        by_size = self.procedure.by_size if study.design.has_fixed_sizes else False
+        looks = looks_after(study.design.rule)
+        return replace(self.procedure, method=method, by_size=by_size, looks=looks)
 
     def truth(self, study: Study) -> float:
         """A difference from the null that is mere rounding counts as none."""

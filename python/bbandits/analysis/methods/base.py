@@ -18,7 +18,6 @@ from bbandits.figures.spec import Figure
 from bbandits.inference.inversion import Inference
 from bbandits.inference.joint import joint_p
 from bbandits.inference.multiplicity import adjusted, normal_stepdown, simes
-from bbandits.inference.sequential import OBRIEN_FLEMING, POCOCK
 from bbandits.text import plural
 
 STATE_THE_DESIGN = (
@@ -203,8 +202,7 @@ class Method(ABC):
         """How it allows for looking at the results on the way."""
         if (looks := self.inquiry.looks) is None:
             return ""
-        known = {OBRIEN_FLEMING: "O'Brien and Fleming's", POCOCK: "Pocock's"}
-        boundary = known.get(looks.shape, "Wang and Tsiatis's")
+        boundary = looks.authors
         if not self.experiment.is_running:
             return f"The p-values and intervals allow for the rule by {boundary} boundary."
         return (

@@ -3,15 +3,11 @@
 from collections.abc import Iterable
 from typing import ClassVar
 
-import numpy as np
-
 from bbandits.analysis.comparison import Comparison
 from bbandits.analysis.inquiry import Inquiry
 from bbandits.analysis.methods.base import BOLS_TITLE, Method
 from bbandits.errors import Code, InputError
 from bbandits.inference.inversion import Inference
-
-_WORTH_SAYING = 1.25  # times the units, which another weighting of the batches would be worth
 
 
 class BOLS(Method):
@@ -46,7 +42,7 @@ class BOLS(Method):
         procedure = self.comparison.procedure
         group = "batch and stratum" if self.inquiry.sample.by_stratum else "batch"
         text = f"BOLS compares the arms within each {group}. It assumes that {self.same_chances}"
-        if procedure.by_size:
+        if procedure.counts_by_size and self.comparison.fitted.estimator.say is not None:
             text += ", and that the batches' sizes did not depend on the results"
         if procedure.variance == "published":
             return f"{text}. The published variance rejects too often on rare or skewed outcomes."
@@ -56,15 +52,3 @@ class BOLS(Method):
         if self.inquiry.needs_weights:
             cause = self.inquiry.why_not_bols
             yield f"BOLS may be biased here, since {cause}; method(aipw) is not."
-
-    def advice(self) -> Iterable[str]:
-        yield from super().advice()
-        if self.comparison.procedure.by_size or self.experiment.sizes_followed_results:
-            return
-        # The variance with equal weights, over that with weights by size.
-        sizes = self.inquiry.sample.sizes[self.inquiry.sample.sizes > 0]
-        if (gain := sizes.mean() / np.sqrt(sizes).mean() ** 2) >= _WORTH_SAYING:
-            yield (
-                "The batches differ much in size. If their sizes did not depend on the results, "
-                f"batch_weights(size) would be worth about {gain - 1:.0%} more units."
-            )

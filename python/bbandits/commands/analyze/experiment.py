@@ -213,4 +213,7 @@ def _rule(sample: Sample, options: AnalyzeOptions) -> StoppingRule | None:
             f"{sample.batches_so_far:,} in the data"
         )
     reference = reference_arm(sample, options)
-    return options.stopping_rule(looks, reference, options.level, options.test_value)
+    # Only an experiment that ran to its end shows the sizes that were planned.
+    sizes = tuple(sample.assigned.sum(axis=(1, 2)).astype(int).tolist())
+    plan = None if options.batch_weights == "equal" else sizes if len(sizes) == looks else ()
+    return options.stopping_rule(looks, reference, options.level, options.test_value, plan)

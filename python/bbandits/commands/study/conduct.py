@@ -89,7 +89,12 @@ def _steps(plans: Sequence[Plan], names: Sequence[str], sets_sizes: bool = False
         active = set(plan.active or among)
         changes = before - among, among - active, set(range(arms - (plan.added or 0), arms))
         withdrawn, dropped, added = ([names[k] for k in sorted(x)] for x in changes)
-        how = plan.built(len(names), sets_sizes), plan.minimize, plan.stopping, plan.policy == INITIAL
+        how = (
+            plan.built(len(names), sets_sizes),
+            plan.minimize,
+            plan.stopping,
+            plan.policy == INITIAL,
+        )
         yield Step(plan.batch, *how, plan.stop or "", withdrawn, dropped, added)
         before = active
 
