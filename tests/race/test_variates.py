@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bbandits.races.variates import gammas, normals, own_stream, successes, uniforms
+import bbandits
+from bbandits.engine.variates import normals, uniforms
+from bbandits.races.variates import gammas, own_stream, successes
 
 SIZE = 400_000
 
@@ -18,6 +20,13 @@ def test_normals_are_normal_and_their_pairs_independent():
     assert stats.kstest(draws, "norm").pvalue > 0.001
     assert stats.kstest(draws.reshape(2, -1).sum(axis=0) / 2**0.5, "norm").pvalue > 0.001
     assert stats.binomtest(int((abs(draws) > 3).sum()), SIZE, 0.0026998).pvalue > 0.001
+
+
+def test_the_wide_blocks_of_a_study_which_use_them_have_the_exact_distribution():
+    options = {"policy": "uniform", "batch": 2, "size": 10, "standard_deviations": [1, 3]}
+    study = bbandits.sim([1e6, 1e6 + 1], monte_carlo=True, n=90_000, seed=1, **options)
+    estimates = study.to_frame().ols_estimate[10_000:]
+    assert stats.kstest(estimates, stats.norm(1, (1 / 10 + 9 / 10) ** 0.5).cdf).pvalue > 0.001
 
 
 @pytest.mark.parametrize("shape", [1, 1.5, 3, 40, 100_000])

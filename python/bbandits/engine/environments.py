@@ -13,6 +13,7 @@ from bbandits.engine.binomial import binomial
 from bbandits.engine.clusters import cluster_outcomes, rate_cells
 from bbandits.engine.loop import News
 from bbandits.engine.people import Baseline, People, draw_people, sample
+from bbandits.engine.variates import normals
 from bbandits.errors import InputError
 from bbandits.model.cells import Cells, ClusterCells, grouped_sums
 from bbandits.model.design import Design
@@ -21,6 +22,7 @@ from bbandits.progress import checkpoint
 
 _CHUNK = 1 << 15  # outcomes drawn at once: they stay in the processor's cache
 _MOST_TABULATED_RATES = 12
+_BULK = 1 << 14  # normals, from which on `normals` is clearly faster than numpy's own
 
 
 class Population:
@@ -158,7 +160,10 @@ class NormalPopulation(Population):
         self.needs_spread = design.needs_spread
 
     def cells(self, counts: Floats, means: Floats, batch: int) -> Cells:
-        total = self.rng.standard_normal(counts.shape)
+        if counts.size < _BULK:
+            total = self.rng.standard_normal(counts.shape)
+        else:
+            total = normals(self.rng, counts.size).astype(float).reshape(counts.shape)
         root = np.sqrt(counts)
         total *= self.deviations
         total += root * means[..., None]

@@ -124,6 +124,8 @@ def _texts(data: Dataset, column: Column, old: Variable | None) -> tuple[str, An
 
 
 def _numbers(column: Column, old: Variable | None) -> tuple[str, ByBlock]:
+    if not (old or column.whole) and column.values.dtype == float:
+        return "f8", ByBlock(lambda rows: _stored(column.values[rows], "f8", None, rows))
     values = column.values.astype(float)
     missing = ~(np.abs(values) < _MISSING["f8"])
     values[missing] = 0
@@ -142,9 +144,11 @@ def _numbers(column: Column, old: Variable | None) -> tuple[str, ByBlock]:
 
 
 def _stored(numbers: Any, storage: str, old: Variable | None, rows: slice) -> Any:
-    values = numbers.astype(float)
+    values = numbers.astype(float, copy=False)
     missing = ~(np.abs(values) < _MISSING["f8"])
-    values[missing] = _MISSING[storage]
+    if not missing.any():
+        return values.astype(storage, copy=False)
+    values = np.where(missing, _MISSING[storage], values)
     if old:  # a cell that was .a and is still missing stays .a
         before = old.values[rows][missing].astype(float) - _MISSING[old.storage]
         letters = np.fmax(before, 0) / _STEPS.get(old.storage, 1)

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.random import Generator
 
 from bbandits.arrays import Floats, Ints
+from bbandits.engine.variates import uniforms
 from bbandits.policies.means import Softmax
 from bbandits.policies.shares import softmax_shares, softmax_weights
 from bbandits.races.grid import RunGrid, in_proportion
 from bbandits.races.learner import Estimates, Learner
-from bbandits.races.variates import rows, uniforms
+from bbandits.races.variates import rows
 
 
 class SoftmaxLearner(Learner):

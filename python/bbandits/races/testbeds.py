@@ -6,9 +6,10 @@ import numpy as np
 from numpy.random import Generator
 
 from bbandits.arrays import Floats
+from bbandits.engine.variates import normals
 from bbandits.errors import InputError
 from bbandits.races.grid import RunGrid, running_total
-from bbandits.races.variates import normals, steps_at_once
+from bbandits.races.variates import steps_at_once
 
 DEFAULT_STEPS = {"gaussian": 1000, "bernoulli": 1000, "walk": 5000, "shuffle": 2000}
 # With no mean, spread or setting above this, nothing overflows in single precision.

@@ -5,11 +5,12 @@ from numpy.random import Generator
 
 from bbandits.arrays import Floats, Ints
 from bbandits.best import normal_best
+from bbandits.engine.variates import normals
 from bbandits.policies import thompson
 from bbandits.policies.base import Moments
 from bbandits.races.grid import FEW_CELLS, RunGrid
 from bbandits.races.learner import Counts, Learner
-from bbandits.races.variates import CHUNK, gammas, normals, rows
+from bbandits.races.variates import CHUNK, gammas, rows
 
 
 class BetaThompsonLearner(Learner):

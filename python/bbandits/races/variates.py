@@ -1,9 +1,4 @@
-"""Random numbers in bulk. Races spend much of their time here.
-
-numpy draws one normal or gamma at a time, but its logarithms and sines in single precision work
-on a whole vector register. Methods built from those are several times faster on large arrays.
-Their last digit depends on the processor, and so the results of a race can too.
-"""
+"""Random numbers in bulk. Races spend much of their time here."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -12,6 +7,7 @@ import numpy as np
 from numpy.random import SFC64, Generator
 
 from bbandits.arrays import Floats, Ints
+from bbandits.engine.variates import bits, normals
 
 CHUNK = 1 << 15  # So many numbers stay in the processor's cache.
 _LONGEST_CHUNK = 250  # At most so many steps are drawn ahead, so a short race wastes few.
@@ -33,12 +29,6 @@ def own_stream(source: Generator | int | None) -> Generator:
     return Generator(SFC64(np.random.default_rng(source).integers(2**63, size=2)))
 
 
-def _bits(rng: Generator, size: int, dtype: type = np.uint32) -> Ints:
-    """Unsigned integers, with every bit random."""
-    words = (size * np.dtype(dtype).itemsize + 7) // 8
-    return rng.bit_generator.random_raw(words).view(dtype)[:size]
-
-
 def successes(rng: Generator, chance: float, trials: int) -> Ints:
     """Which of these Bernoulli trials succeed. Only the geometric gaps between them are drawn."""
     if chance == 1:
@@ -52,32 +42,6 @@ def successes(rng: Generator, chance: float, trials: int) -> Ints:
         last = found[-1][-1]
     at = np.concatenate(found)
     return at[: at.searchsorted(trials)]
-
-
-def uniforms(rng: Generator, size: int) -> Floats:
-    """Strictly between 0 and 1, in single precision."""
-    numbers = _bits(rng, size)
-    numbers >>= 9
-    numbers |= 0x3F800000  # Read as a float, this is 1 plus the 23 random bits.
-    result = numbers.view(np.float32)
-    result -= np.float32(1 - 2**-24)
-    return result
-
-
-def normals(rng: Generator, size: int) -> Floats:
-    """Standard normals in single precision, by the method of Box and Muller (1958)."""
-    half = (size + 1) // 2
-    pairs = uniforms(rng, 2 * half)
-    first, angle = pairs[:half], pairs[half:]
-    radius = np.log(first)
-    radius *= -2
-    np.sqrt(radius, out=radius)
-    angle *= 2 * math.pi
-    np.cos(angle, out=first)
-    np.sin(angle, out=angle)
-    first *= radius
-    angle *= radius
-    return pairs[:size]
 
 
 def gammas(rng: Generator, shapes: Floats) -> Floats:
@@ -94,7 +58,7 @@ def gammas(rng: Generator, shapes: Floats) -> Floats:
     draws = root * root
     draws *= root
     draws *= d
-    leading = _bits(rng, len(d), np.uint8)
+    leading = bits(rng, len(d), np.uint8)
     risk = t * t
     risk *= risk
     risk *= d

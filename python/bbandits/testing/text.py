@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 from pathlib import Path
 
 from bbandits.testing.errors import StataError, Unsupported, require
@@ -40,11 +41,12 @@ def path_text(path: str | Path) -> str:
     return os.fsencode(path).decode()
 
 
-def spellings(word: str) -> list[str]:
+@cache
+def spellings(word: str) -> tuple[str, ...]:
     """Every way to type `word`, whose capitals mark its shortest abbreviation."""
     capitals = [i for i, letter in enumerate(word) if letter.isupper()]
     shortest = capitals[-1] + 1 if capitals else len(word)
-    return [word.lower()[:length] for length in range(shortest, len(word) + 1)]
+    return tuple(word.lower()[:length] for length in range(shortest, len(word) + 1))
 
 
 def quote_end(text: str, start: int) -> int:
