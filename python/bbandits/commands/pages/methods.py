@@ -82,8 +82,8 @@ def _analysis(answers: Sequence[Question]) -> Iterator[str]:
     yield wording.estimand_sentence(options, experiment.sample.arms.names[inquiry.reference])
     yield "Units count in the arms to which they were assigned."
     yield from wording.test_sentences(method.name, options)
-    if len(method.adjusted) > 1:
-        yield wording.adjustment_sentence(inquiry.mcompare, options)
+    if len(method.table.adjusted) > 1:
+        yield wording.ADJUSTMENTS[inquiry.mcompare]
     if experiment.obstacle:
         yield f"This test is used because {method.reason}"
     told = [f"Design: {experiment.description}.", method.about_errors]

@@ -80,7 +80,11 @@ def _size(study: StudyFile, simulation: PowerResult) -> Iterator[str]:
         each = listed([f"{x:,}" for x in (sizes if len(set(sizes)) > 1 else sizes[:1])])
         yield f"{total} in {plural(len(sizes), 'batch')} of {each}."
     if clusters:
-        yield f"A cluster holds {clusters.size:,} people, who all get the same arm."
+        size, correlation = clusters
+        yield (
+            f"A cluster is taken to hold {size:,} people, who all get the same arm, and whose "
+            f"outcomes have a correlation of {correlation:g}."
+        )
     if most:
         expected = row.figure("units").value
         yield f"Under the assumed means, it is expected to end after {expected:,.0f} units."
@@ -159,15 +163,17 @@ def _tests(study: StudyFile) -> Iterator[str]:
             "Should the recorded assignments not allow the algorithm to be run again, batched OLS "
             "(Zhang, Janson and Murphy 2020) is reported, as a deviation."
         )
-    if study.arms > 2 or values["over"] or values.get("other_outcomes"):
-        yield wording.adjustment_sentence(values["mcompare"], values)
+    is_joint = values["other_outcomes"] or (values["over"] and study["design.cluster"])
+    if is_joint or study.arms > 2 or values["over"]:
+        default = "stepdown" if is_joint and study.method != "anytime" else "holm"
+        yield wording.ADJUSTMENTS[values["mcompare"] or default]
     yield from wording.further_sentences(values)
 
 
 def _power(study: StudyFile, simulation: PowerResult) -> Iterator[Block]:
     found = simulation.found
     hypothesis, row = found.hypothesis, found.rows[0]
-    world = ", ".join(row.study.scenario.describe())
+    world = row.study.scenario.describe()[0]
     assumed = study.arguments(keys_in("simulation"))
     sentences = [
         f"The design was simulated {simulation['N']:,} times (seed {simulation['seed']}), with the "
@@ -182,6 +188,8 @@ def _power(study: StudyFile, simulation: PowerResult) -> Iterator[Block]:
         sentences.append(f"The test is of {tested} against {quoted(_reference(study))}.")
     if hypothesis.method != study.method:
         sentences.append("The test that heads the table stands in for the planned one.")
+    if study["analysis.other_outcomes"]:
+        sentences.append("The figures are for the primary outcome, as if it were the only one.")
     yield " ".join(sentences)
 
     designs = {"This design": row}

@@ -40,11 +40,14 @@ TESTS = {
     "the results are looked at",
 }
 ADJUSTMENTS = {
-    "holm": "Holm's method (Holm 1979)",
-    "bonferroni": "Bonferroni's method",
+    "none": "The p-values are not adjusted for their number.",
+    "holm": "The p-values are adjusted for their number by Holm's method (Holm 1979).",
+    "bonferroni": "The p-values are adjusted for their number by Bonferroni's method.",
+    "stepdown": "The p-values are adjusted for their number by a step-down method that allows for "
+    "their dependence.",
 }
 
-# What each option of the analysis adds.
+# What each option will add to the analysis. In a report, its question speaks for itself.
 _FURTHER = {
     "covariates": "The tests adjust for {}, as measured before assignment.",
     "other_outcomes": "The other outcomes are {}.",
@@ -185,14 +188,6 @@ def test_sentences(method: str, options: Mapping[str, Any]) -> Iterator[str]:
     )
     if method in ("bols", "aipw"):
         yield f"It uses the package's {options['variance']} variance."
-
-
-def adjustment_sentence(mcompare: str, options: Mapping[str, Any]) -> str:
-    if mcompare == "none":
-        return "The p-values are not adjusted for their number."
-    if options.get("other_outcomes") and mcompare != "bonferroni":
-        return "The p-values are adjusted by a step-down method, over all arms and outcomes."
-    return f"The p-values are adjusted for their number by {ADJUSTMENTS[mcompare]}."
 
 
 def further_sentences(options: Mapping[str, Any]) -> Iterator[str]:

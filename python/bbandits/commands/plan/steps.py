@@ -39,7 +39,8 @@ def run(options: PlanOptions) -> PlanResult:
 
 def _parted(typed: dict[str, Any], earlier: StudyFile) -> tuple[dict[str, Any], dict[str, Any]]:
     """The options for the simulation, by their names; and the keys that it has no part in."""
-    of_simulation = set(simulated().values()) - {"analysis.method"}
+    # Where these two are left out, the analysis and the simulation each have their own default.
+    of_simulation = set(simulated().values()) - {"analysis.method", "analysis.mcompare"}
     described = {key: x for key, x in earlier.values.items() if key not in of_simulation}
     for name, (_, columns) in both_ways().items():
         numbers, names = numbers_and_names(typed.pop(name, ()))
@@ -65,6 +66,8 @@ def _power_options(
     planned.pop("method", None)
     if described.get("analysis.method", "ols") != "ols":
         planned["method"] = described["analysis.method"]
+    if "analysis.mcompare" in described:
+        planned["mcompare"] = described["analysis.mcompare"]
     # These describe the pilot's columns too, if there is a pilot.
     shared = [*(f"study.{name}" for name in READING), "analysis.covariates"]
     shared = [key for key in shared if key in described and name_of(key) in declared]
@@ -101,6 +104,7 @@ def _settled(options: PowerOptions, simulation: PowerResult) -> dict[str, Any]:
         "level": options.level,
         "arm": hypothesis.arm if "arm" in options.stated else None,
         "method": None,
+        "mcompare": None,
         "n": simulation["N"],
         "seed": simulation["seed"],
     }
@@ -113,7 +117,6 @@ def _settled(options: PowerOptions, simulation: PowerResult) -> dict[str, Any]:
         values["standard_deviations"] = options.standard_deviations
     # Settings that are switched off would only lengthen the file.
     idle = {"control": 0, "mix": 0, "exploration_phase": 0, "decay": 1, "efficacy": "none"}
-    idle["mcompare"] = "holm"
     return {
         key: parsed_value(key, values[name])
         for name, key in simulated().items()

@@ -41,6 +41,7 @@ class Conduct:
     strata: Sequence[str] = ()
     cluster: str | None = None
     is_recorded: bool = False  # or else it was stated in the call
+    learnt_from: str = ""  # the outcome's column, where a log names it
 
     def phases(self) -> list[list[Step]]:
         """The runs of batches that one policy assigned."""
@@ -70,7 +71,8 @@ def conduct_of(experiment: Experiment, options: AnalyzeOptions) -> Conduct:
 def of_log(entries: Sequence[Entry]) -> Conduct:
     last = entries[-1]
     steps = list(_steps([entry.plan for entry in entries], last.arms))
-    return Conduct(steps, last.arms, last.assignment, tuple(last.strata_by), is_recorded=True)
+    how = last.assignment, tuple(last.strata_by), None
+    return Conduct(steps, last.arms, *how, True, last.outcome if last.batches else "")
 
 
 def of_roster(ledger: Ledger, names: Sequence[str] = ()) -> Conduct:

@@ -10,6 +10,7 @@ from bbandits.commands.study.standing import RULES, Deviation
 from bbandits.io.names import bare_name, find_name
 from bbandits.io.spelling import plain_spellings
 from bbandits.live import audit
+from bbandits.model.experiment import Experiment
 from bbandits.policies.base import Policy
 
 if TYPE_CHECKING:
@@ -34,8 +35,10 @@ def in_the_analysis(study: StudyFile, typed: Found, method: "Method", conduct: C
     sample, outcome = experiment.sample, study["study.outcome"]
     by_facts = ("analysis.reference_arm", "analysis.method", "analysis.anytime")
     found = {key: x for key, x in typed.items() if key not in by_facts}
-    # A live table calls any outcome reward, so only one that was passed over is a change.
-    if outcome and find_name(experiment.units.table.names, outcome) not in (None, sample.name):
+    early = study["analysis.learn_from"] or outcome
+    if early and conduct.learnt_from and _is_passed_over(experiment, early, conduct.learnt_from):
+        found["analysis.learn_from"] = Deviation("outcome learnt from", early, conduct.learnt_from)
+    if outcome and _is_passed_over(experiment, outcome, sample.name):
         found["study.outcome"] = Deviation("outcome", outcome, sample.name)
     done, planned = sample.batches_so_far, len(study.sizes)
     is_look = experiment.stopped or (experiment.is_running and experiment.rule)
@@ -46,6 +49,12 @@ def in_the_analysis(study: StudyFile, typed: Found, method: "Method", conduct: C
     found |= _of_the_sizes(study, sample.assigned.sum(axis=(1, 2))[:done].tolist())
     found |= _of_the_record(study, conduct) if conduct.is_recorded else _of_the_arms(study, conduct)
     return found | dict(_of_the_test(study, method))
+
+
+def _is_passed_over(experiment: Experiment, planned: str, used: str) -> bool:
+    """A live table calls any outcome reward, so a column that the data lack is no change."""
+    names = experiment.units.table.names
+    return find_name(names, planned) not in (None, find_name(names, used))
 
 
 def _alike(first: Sequence[str], second: Sequence[str]) -> bool:

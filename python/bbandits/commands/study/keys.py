@@ -61,9 +61,7 @@ def keys() -> dict[str, Declared]:
         ),
     }
     found = {f"{at}.{name}": x for at, section in sections.items() for name, x in section.items()}
-    for name in set(TEST) - {"method"}:  # whose defaults the analysis leaves open
-        key = f"analysis.{name}"
-        found[key] = found[key]._replace(default=power[name].default)
+    found["analysis.reference_arm"] = power["reference_arm"]  # which has a default
     return found
 
 

@@ -150,9 +150,11 @@ def departures(
     if "eps" in declared and "epsilon" in given and not declared["epsilon"].option.is_flag:
         used["design.eps"] = given["epsilon"]
     planned = {key: study[key] for key in used} | {"design.batch": len(study.sizes)}
+    if not (study["analysis.mcompare"] or study["analysis.other_outcomes"]):
+        planned["analysis.mcompare"] = "holm"  # the default, which with one test changes nothing
     for key, value in used.items():
         # How a file marks its people and its missing answers need not be known in advance.
-        is_open = key not in study.values and (key.startswith("study.") or key == "analysis.method")
+        is_open = key not in study.values and key.startswith(("study.", "analysis.method"))
         if key not in _FREE and not is_open and differs(key, planned[key], value):
             yield key, Deviation(name_of(key), shown(planned[key]), shown(value))
     if command == "initialize" and given.get("arms", study.arms) != study.arms:
