@@ -1,4 +1,4 @@
-"""The error rates and the power that docs/methods.md gives, on data generated unit by unit.
+"""The error rates and the power that docs/error-rates.md gives, on data generated unit by unit.
 
 python validation/error_rates.py [experiments] [a word of the rows' names]
 """
