@@ -792,7 +792,7 @@ def plan(
     r2: Many[float] | None = 0.0,
     slopes: Many[Many[float]] | None = ...,
     takeup: Many[float] | None = ...,
-    learn_from: Many[float] | None = ...,
+    learn_from: Many[Any] | None = None,
     correlation: float | None = 0.0,
     target: str | None = 'arm',
     n: int | None = 10000,
@@ -812,6 +812,10 @@ def plan(
     rerandomize: int | None = None,
     aipw: bool = False,
     covariates: Many[Text] | None = ...,
+    other_outcomes: Many[Text] | None = ...,
+    index: bool = False,
+    reverse: Many[Text] | None = ...,
+    cluster_weights: str | None = None,
     reference_arm: int | None = 0,
     greedy: bool = False,
     epsilon: bool = False,
@@ -909,7 +913,8 @@ def plan(
         The strata's shares of the units; by default they are equal. Or: The columns of
         groups that were assigned separately in each batch.
     cluster : str, optional
-        The column of clusters that were assigned whole; their means are analysed.
+        The column of clusters: groups that were assigned whole, or people assigned again
+        and again.
     arm : int, default 1
         The arm that is tested, from 0.
     clusters : list of float, optional
@@ -932,8 +937,9 @@ def plan(
     takeup : list of float, optional
         The share of each arm that takes it up, or one for all; the means are under full
         take-up.
-    learn_from : list of float, optional
-        Each arm's rate of an early 0/1 outcome, from which the policy learns.
+    learn_from : object, optional
+        Each arm's rate of an early 0/1 outcome, from which the policy learns. Or: The
+        outcome from which the stated policy learnt, if that is not the first.
     correlation : float, default 0
         The correlation of the latent normals behind the early and the tested outcome.
     target : str, default arm
@@ -974,6 +980,15 @@ def plan(
         Add, for comparison, the AIPW that assumes no drift.
     covariates : list of str, optional
         The pilot's covariates, which are drawn with the outcome and adjusted for.
+    other_outcomes : list of str, optional
+        Further outcomes; the adjusted p-values hold over all of them.
+    index : bool, optional
+        Add the mean of the standardized outcomes.
+    reverse : list of str, optional
+        The outcomes of the index of which less is better.
+    cluster_weights : str, optional
+        equal estimates the effect on the average cluster, and size that on the average
+        person.
     reference_arm : int, default 0
         The arm that others are compared with, from 0.
     greedy : bool, optional
