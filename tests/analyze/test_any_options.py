@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import bbandits
@@ -74,7 +74,7 @@ def faults(result):
     return [fault for fault, holds in checks.items() if not np.all(holds)]
 
 
-@settings(max_examples=120)
+@settings(max_examples=120, phases=[Phase.generate])
 @given(
     st.tuples(st.integers(0, 10**6), st.integers(2, 4), st.integers(1, 5), st.integers(3, 40)),
     st.sampled_from(list(OUTCOMES)),

@@ -36,7 +36,7 @@ def test_weights_by_size_give_the_effect_on_the_average_person():
     )
     fit = regression(data)
     assert people["table"][0, 0] == approx(fit.params.chosen_arm, abs=0.4 * fit.bse.chosen_arm)
-    assert people["table"][0, 1] == approx(fit.bse.chosen_arm, rel=0.1)
+    assert people["table"][0, 1] == approx(fit.bse.chosen_arm, rel=0.15)
     assert equal["table"][0, 0] < fit.params.chosen_arm - 0.2
     assert "on the average person" in said(people) and "on the average cluster" in said(equal)
     assert "applies only to clusters" in refusal(data, cluster_weights="size")

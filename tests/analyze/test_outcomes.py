@@ -118,7 +118,6 @@ def test_the_stroke_trial_against_least_squares(covariates, reference_data):
         "other_outcomes": others,
         "covariates": covariates or None,
         "missing": "U",
-        "batch_weights": "size",
     }
     table = bbandits.analyze(path, first, "aspirin", "month", **options)["table"]
     data["dead_6_months"] = data.dead_6_months.map({"N": 0, "Y": 1})

@@ -65,7 +65,7 @@ def test_a_log_gives_the_order_of_the_arms_and_the_reference(tmp_path):
     arm = np.tile(arms, 100)
     gave = 1 * (rng.random(300) < np.tile([0.2, 0.3, 0.6], 100))
     data, log = pd.DataFrame({"gave": gave, "arm": arm, "wave": 1}), tmp_path / "study.log"
-    bbandits.next(data, "gave", "arm", "wave", arms=arms, thompson=True, log=log)
+    bbandits.next(data[:0], "gave", "arm", "wave", arms=arms, thompson=True, log=log)
     table = bbandits.analyze(data, "gave", "arm", "wave", log=log).table
     assert list(table.index) == ["email", "story"]
     last = bbandits.analyze(data, "gave", "arm", "wave", log=log, contrast=[[-1, 0, 1]]).table
