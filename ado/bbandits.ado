@@ -37,7 +37,7 @@ program bbandits, eclass byable(recall)
         twoptions_sharebybatch(string asis)                                          ///
         twoptions_stackedsharebybatch(string asis)                                   ///
         twoptions_cumsharesbyybatch(string asis) saving(string asis) frame(string)   ///
-        plan(string asis) report(string asis) ]
+        plan(string asis) without(string) report(string asis) ]
     _bbandits_load 3.0.0
     if `"`rerandomize'"' != "" & `"`seed'`replay_level'"' == "" local seed = runiformint(0, 2147483647)
     if _by() local by_group = _byindex()

@@ -312,6 +312,7 @@ def analyze(
     base: Text | None = None,
     final: bool = False,
     plan: Text | None = None,
+    without: Many[Text] | None = ...,
     report: Text | None = None,
     replace: bool = False,
 ) -> Result:
@@ -492,6 +493,8 @@ def analyze(
         The experiment has ended early, for reasons that are unrelated to its results.
     plan : str, optional
         A study file, which stands for the options that it holds.
+    without : list of str, optional
+        Options of the plan to leave out, as a deviation. It applies only with plan.
     report : str, optional
         Write the analysis as an HTML page, with its methods and figures.
     replace : bool, optional

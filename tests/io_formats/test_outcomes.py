@@ -217,6 +217,10 @@ def test_words_for_no_answer_are_refused_until_named(word):
     same(read([1, 2, 3], forms[0][1], missing=3), [1, 0, NAN])
 
 
+def test_a_code_is_found_under_its_currency():
+    same(read(["$5", "$-99", "$12.50"], missing=[-99]), [5, NAN, 12.5])
+
+
 def test_statas_extended_missings_are_unknown():
     same(read(["1", ".a", "0", ".z"]), [1, NAN, 0, NAN])
     same(read([1, pd.io.stata.StataMissingValue(102), 0]), [1, NAN, 0])

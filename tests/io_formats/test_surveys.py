@@ -128,6 +128,13 @@ def test_previews_are_left_out_and_counted(say, real, others):
     assert has_the_effect(report) and "30 rows are left out" in report
 
 
+def test_the_channel_marks_previews_where_the_status_is_gone(say):
+    tried = CLEAN[:20].assign(gave=1, DistributionChannel="preview")
+    export = pd.concat([tried, CLEAN.assign(DistributionChannel="anonymous")])
+    report = say(export.assign(ResponseId=[f"R_{k}" for k in range(320)]))
+    assert has_the_effect(report) and "20 rows are left out" in report
+
+
 def test_a_row_for_each_event_is_joined_by_id(say):
     people = CLEAN.assign(record=range(len(CLEAN)))
     events = pd.concat([people.drop(columns="gave"), people[["record", "gave"]].assign(arm="")])

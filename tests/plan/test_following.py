@@ -118,6 +118,25 @@ def test_another_size_outcome_or_test_is_a_deviation():
     }
 
 
+def test_an_option_of_the_plan_can_be_left_out():
+    write_plan(covariates="income", pairwise=True, method="bols")
+    table = bbandits.sim(plan=PLAN, seed=1).to_frame()
+    with pytest.raises(InputError, match="income not found"):
+        bbandits.analyze(table, plan=PLAN)
+    with pytest.raises(InputError, match="cannot leave out covariate: the plan gives"):
+        bbandits.analyze(table, plan=PLAN, without="covariate")
+    result = bbandits.analyze(table, plan=PLAN, without="covariates pairwise")
+    assert len(result["table"]) == 2
+    assert deviations(result) == {"covariates": ("income", "none"), "pairwise": ("yes", "none")}
+
+
+def test_numbers_go_to_the_simulation_and_names_to_the_analysis():
+    write_plan(learn_from="0.1 0.2 0.6 early", other_outcomes="early", mcompare="holm", **QUICK)
+    result = bbandits.analyze(bbandits.sim(plan=PLAN, seed=1).to_frame(), plan=PLAN)
+    assert (result.method, result.mcompare, deviations(result)) == ("randomization", "holm", {})
+    assert (read_study(PLAN)["analysis.learn_from"], result.seed) == ("early", 1)
+
+
 def test_named_arms_take_the_plans_order_and_not_the_alphabets():
     write_plan(control=0.4, **QUICK)
     table = bbandits.sim(plan=PLAN, seed=3).to_frame()

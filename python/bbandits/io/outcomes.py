@@ -63,6 +63,10 @@ def read_outcome(
         values, said = _labelled_numbers(table, cells, coding)
     else:
         values, said = _plain_numbers(table, cells), []
+        # In text a code may wear a unit, as $-99 does.
+        if isinstance(cells, TextCells) and any(spells(x, values).any() for x in coding.unknown):
+            column, said = _blanked(Column(cells.name, values), coding)
+            values = as_numbers(table, column)
     if not counts:
         _refuse_codes(table, cells.name, values, coding)
         said += _on_two_values(table, cells, values, minimize)
@@ -90,8 +94,10 @@ def _known_answers(table: Table, name: str, coding: Coding) -> tuple[Column | Te
     if isinstance(cells, Column):
         labels = {} if is_date(cells) else cells.value_labels
         cells = replace(cells, values=np.asarray(cells.values, float), value_labels=labels)
-    if not coding.unknown:
-        return cells, []
+    return _blanked(cells, coding) if coding.unknown else (cells, [])
+
+
+def _blanked(cells: Column | TextCells, coding: Coding) -> tuple[Column | TextCells, list[str]]:
     answers = _Answers(cells)
     named = sorted({at for word in coding.unknown for at in answers.named(word)})
     unknown = np.isin(answers.of_rows, named)

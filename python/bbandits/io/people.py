@@ -110,25 +110,32 @@ def read_people(
 
 
 def _without_previews(people: People, roles: Sequence[str]) -> People:
+    """The channel marks them too, which matters where the status was dropped or translated."""
     table = people.cached
-    ids = response_id(table)
-    status = next((name for name in table.names if name in ("Status", "status", "STATUS")), None)
-    if not (ids and status and len(table)) or status.lower() in map(str.lower, roles):
+    if not (ids := response_id(table)) or not len(table):
         return people
+    names = [x for x in table.names if bare_name(x) in ("status", "distributionchannel")]
+    marks = {x: _marked(table, x, ids) for x in names if x.lower() not in map(str.lower, roles)}
+    if not (marks := {name: rows for name, rows in marks.items() if rows.any()}):
+        return people
+    unreal = reduce(np.logical_or, marks.values())
+    count = int(unreal.sum())
+    rows = "1 row is" if count == 1 else f"{count:,} rows are"
+    note = f"{rows} left out, which {next(iter(marks))} marks as a preview, a test or spam."
+    return replace(people._only(~unreal, note), left_out=count)
+
+
+def _marked(table: Table, status: str, ids: str) -> Bools:
     levels, positions = read_groups(table, status, check_spellings=False)
     if all(map(is_numeral, levels.names)):
         codes = set(levels.codes.tolist())
         # A status of the study's own may be called so too.
         first = taken(as_written(table, ids), np.arange(1))
         from_qualtrics = isinstance(first, TextCells) and str(first.texts[0]).startswith("R_")
-        if levels.is_text or not codes <= _STATUS_CODES or not (0 in codes or from_qualtrics):
-            return people
-    unreal = np.array([*map(_is_not_real, levels.names), False])[positions]
-    if not (count := int(unreal.sum())):
-        return people
-    rows = "1 row is" if count == 1 else f"{count:,} rows are"
-    note = f"{rows} left out, which {status} marks as a preview, a test or spam."
-    return replace(people._only(~unreal, note), left_out=count)
+        are_its_codes = codes <= _STATUS_CODES and (0 in codes or from_qualtrics)
+        if levels.is_text or not are_its_codes or bare_name(status) != "status":
+            return np.zeros(len(table), bool)
+    return np.array([*map(_is_not_real, levels.names), False])[positions]
 
 
 def _is_not_real(status: str) -> bool:

@@ -79,12 +79,14 @@ def _analysis(answers: Sequence[Question]) -> Iterator[str]:
     """Each question says what it did, so that none can be left out or misstated here."""
     method = answers[0].method
     inquiry, experiment, options = method.inquiry, method.experiment, vars(method.options)
+    overview, *rest = (list(answer.remarks()) for answer in answers)
+    yield from (text for text in overview if text != f"Design: {experiment.description}.")
     yield wording.estimand_sentence(options, experiment.sample.arms.names[inquiry.reference])
     yield "Units count in the arms to which they were assigned."
     yield from wording.test_sentences(method.name, options)
-    if len(method.table.adjusted) > 1:
+    if len(method.table.adjusted) > 1 and inquiry.mcompare != "stepdown":
         yield wording.ADJUSTMENTS[inquiry.mcompare]
     if experiment.obstacle:
         yield f"This test is used because {method.reason}"
-    told = [f"Design: {experiment.description}.", method.about_errors]
-    yield from (text for answer in answers for text in answer.remarks() if text not in told)
+    told = [f"Estimates, p-values and intervals are by {method.title}.", method.about_errors]
+    yield from (text for remarks in rest for text in remarks if text not in told)

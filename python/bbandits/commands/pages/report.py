@@ -84,9 +84,11 @@ def _flow(method: Method) -> Grid:
 
 def _results(result: Analysis) -> Iterator[Block]:
     method = result.answers[0].method
-    # The rest of the table's note stands under Methods.
-    note, title = method.about_errors, f"{method.inquiry.family.title}, by {method.title}"
-    yield from_journal(replace(result.journal(), note=note, title=title))
+    table, title = result.journal(), f"{method.inquiry.family.title}, by {method.title}"
+    # The questions' remarks stand under Methods.
+    remarks = " ".join(text for answer in result.answers for text in answer.remarks() if text)
+    note = method.about_errors + table.note.removeprefix(remarks)
+    yield from_journal(replace(table, note=note, title=title))
     for answer in result.answers:
         if tables := answer.journal():
             yield from map(from_journal, tables.values())

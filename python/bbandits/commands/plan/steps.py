@@ -45,7 +45,9 @@ def _parted(typed: dict[str, Any], earlier: StudyFile) -> tuple[dict[str, Any], 
     for name, (_, columns) in both_ways().items():
         numbers, names = numbers_and_names(typed.pop(name, ()))
         typed |= {name: numbers} if numbers else {}
-        described |= {columns: parsed_value(columns, names)} if names else {}
+        if names:
+            is_list = keys()[columns].option.is_list
+            described[columns] = parsed_value(columns, names if is_list else " ".join(names))
     for key in keys():
         name = name_of(key)
         if key not in of_simulation and name in typed and name not in both_ways():

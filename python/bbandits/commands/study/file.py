@@ -98,7 +98,8 @@ class StudyFile:
             from bbandits.analysis.methods import METHODS
 
             checked("method", choice(*(kind.name for kind in METHODS)), self["analysis.method"])
-        AnalyzeOptions.parsed({"data": {}, **self.arguments(keys_in("analysis"))})
+        # Some options need a design, of which any will do here.
+        AnalyzeOptions.parsed({"data": {}, "thompson": True, **self.arguments(keys_in("analysis"))})
 
     def text(self) -> str:
         document = tomlkit.document().add(tomlkit.comment(_HEADING))

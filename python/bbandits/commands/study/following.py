@@ -11,13 +11,18 @@ from typing import Annotated, Any, ClassVar, TypeVar
 
 from bbandits import parsing
 from bbandits.errors import InputError
-from bbandits.options import Declared, Option, Options, Values
+from bbandits.options import Declared, Option, Options, Values, given
 
 T = TypeVar("T", bound=Options)
 R = TypeVar("R")
 
 PLAN = Option("A study file, which stands for the options that it holds.", parsing.path)
 REPORT = Option("Write the analysis as an HTML page, with its methods and figures.", parsing.path)
+WITHOUT = Option(
+    "Options of the plan to leave out, as a deviation.",
+    parsing.Many(parsing.text, split=str.split),
+    given("plan"),
+)
 REPLACE = Option("Overwrite files that exist.")
 
 
@@ -55,6 +60,7 @@ class _WithPlan(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class _WithReport(_WithPlan):
+    without: Annotated[tuple[str, ...], WITHOUT] = ()
     report: Annotated[str | None, REPORT] = None
     replace: Annotated[bool, REPLACE] = False
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from bbandits.commands.study.arms import PlannedArms
 from bbandits.commands.study.file import StudyFile, read_study
-from bbandits.commands.study.keys import keys_in
-from bbandits.commands.study.standing import Deviation, departures, planned_arguments
+from bbandits.commands.study.keys import keys_in, shown
+from bbandits.commands.study.standing import Deviation, departures, keys_of, planned_arguments
+from bbandits.errors import InputError
 from bbandits.io.names import find_name
 from bbandits.io.source import as_table
 from bbandits.live.columns import DESIGN
@@ -37,6 +38,13 @@ def follow(
         reference = planned.pop("reference_arm", 0)
         more["planned_arms"] = PlannedArms(study["study.labels"] or (), reference)
     departed = dict(departures(study, command, declared, typed))
+    if "without" in typed:
+        homes = keys_of(command, declared)
+        for name in checked("without()", declared["without"].option.parse, typed["without"]):
+            if name not in planned or name not in homes:
+                held = ", ".join(x for x in planned if x in homes)
+                raise InputError(f"without() cannot leave out {name}: the plan gives {held}")
+            departed[homes[name]] = Deviation(name, shown(planned.pop(name)), "none")
     return applicable(kind, planned, typed), Followed(study, departed), more
 
 

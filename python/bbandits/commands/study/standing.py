@@ -95,6 +95,8 @@ def planned_arguments(
         planned = {name: x for name, x in planned.items() if x}  # 0 stands for none
     elif command == "analyze":
         planned["looks"] = batches
+        if "rerandomize" in planned:  # which would draw a new seed, and give another p each time
+            planned["seed"] = 1
     else:
         _for_live(planned, study, command, policy, typed)
     displaced = {*typed, *(rival for name in typed for rival in _RIVALS.get(name, ()))}
