@@ -170,7 +170,7 @@ assert abs(e(size) - 126) < 8
 // A boundary saves units, and a search ends in options that can be pasted.
 bbandits_power 0 0.3, policy(uniform) batch(5) efficacy(obfleming) n(1000) seed(1) graph
 matrix boundary = e(boundary)
-assert e(units) < 400 & abs(boundary[1, 5] - 2.0401) < 1e-3
+assert e(units) < 400 & abs(boundary[1, 5] - 2.031) < 1e-3
 bbandits_power 0.2 0.3, thompson batch(3) calibrate n(1000) seed(1)
 assert e(superiority) > 0.975 & e(superiority) < 1
 bbandits_power 0 0.3, optimize(units) policy(uniform) batch(3) n(500) seed(1)

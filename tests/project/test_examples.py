@@ -18,9 +18,10 @@ def empty_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("command", bbandits.COMMANDS)
 def test_the_examples_in_the_help(stata, command):
-    lines = re.findall(r"\{cmd:\. (.*)\}\{p_end\}$", stata_text(command, ".sthlp"), re.MULTILINE)
+    text = stata_text(command, ".sthlp")
     stata.run("set varabbrev off")
-    stata.run("\n".join(lines).replace("{c -(}", "{").replace("{c )-}", "}"))
+    for _, line, _ in re.findall(r"""^\{phang2\}(\. \{stata `?"|\{cmd:\. )(.*?)("'?)?\}\{p_end\}$""", text, re.M):
+        stata.run(line)  # one at a time, as at a click
     assert stata.e["cmd"].startswith("bbandits")
 
 

@@ -77,6 +77,14 @@ def test_one_batch_needs_no_variable(stata, data):
     assert stata.e["batches"] == 1 and stata.e["N"] == 100
 
 
+def test_covariates_may_be_factors_or_text(stata, data):
+    data = data.assign(district=data.index % 7, town=np.where(data.index % 3, "York", "Leeds"))
+    stata.use(data)
+    design = {"thompson": True, "clipping": 0.2, "method": "aipw"}
+    stata.run(f"{COMMAND}, thompson clipping(.2) method(aipw) covariates(i.dis town) nograph")
+    assert bbandits.analyze(data, **design, covariates="i.district town").report() in stata.output
+
+
 @pytest.mark.parametrize(
     ("typed", "rc"),
     [
