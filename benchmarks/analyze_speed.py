@@ -74,6 +74,34 @@ def randomization_tests(ssc):
         print(line + (f", or {ours / replication:.0f} such replications" if ssc else ""))
 
 
+def with_columns(data, stem, count):
+    rng = np.random.default_rng(2)
+    columns = {f"{stem}{k}": data.reward + rng.normal(0, 3, len(data)) for k in range(count)}
+    return pd.concat([data, pd.DataFrame(columns)], axis=1), list(columns)
+
+
+def covariates_and_outcomes():
+    for size in (200, 5000):
+        data = bbandits.sim([0, 0.05, 0.1], greedy=True, batch=10, size=size, seed=1).to_frame()
+        data, covariates = with_columns(data, "x", 20)
+        data, outcomes = with_columns(data, "y", 5)
+        for name, design in {"the randomization test": {"greedy": True}, "BOLS": {}}.items():
+            one, adjusted, six = (
+                cpu(partial(analyse, data, threads=1, **design, **more), 3)
+                for more in ({}, {"covariates": covariates}, {"other_outcomes": outcomes})
+            )
+            print(
+                f"{len(data):,} amounts by {name}: {one * 1e3:,.0f} ms; {adjusted / one:.2f} times "
+                f"that with 20 covariates, and {six / one:.2f} with six outcomes"
+            )
+    data, covariates = with_columns(experiment(10**6, 4, 50, binary=False), "x", 50)
+    tracemalloc.start()
+    took = cpu(partial(analyse, data, covariates=covariates), 1)
+    peak = tracemalloc.get_traced_memory()[1] / data.memory_usage().sum()
+    tracemalloc.stop()
+    print(f"A million rows, 50 covariates: {took:.1f} s; extra memory {peak:.2f} times the data")
+
+
 THEIR_NAMES = "chosen_arm", "reward", "batch"
 
 if __name__ == "__main__":
@@ -81,4 +109,5 @@ if __name__ == "__main__":
     package = load_ssc(folder) if folder else None
     many_arms(package)
     many_rows()
+    covariates_and_outcomes()
     randomization_tests(package)
