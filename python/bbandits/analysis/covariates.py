@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from bbandits.analysis.columns import baseline_variables, when_assigned
 from bbandits.arrays import Floats, Ints
 from bbandits.errors import Code, InputError
+from bbandits.inference.balance import follows_the_arm
+from bbandits.inference.constants import FEWEST_FOR_AN_ID
 from bbandits.io.text_cells import factorized
+from bbandits.model.sample import Sample
 from bbandits.model.units import Units
 
 MOST_COLUMNS, MOST_NUMBERS = 3000, 10**9
-_FEWEST_FOR_AN_ID = 20  # units, of which fewer may differ in anything by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,20 @@ class Covariates:
             )
         return found
 
+    def refuse_later(self, sample: Sample) -> None:
+        """Adjusting for what the arms changed would take away part of their effects."""
+        if not self.variables:
+            return
+        follows = follows_the_arm(self.matrix, sample.block, sample.arm, sample.weight)
+        for name, columns in self.variables.items():
+            if follows[columns].any():
+                raise InputError(
+                    f"covariates() must be known before assignment, but {name} differs between "
+                    "the arms far beyond chance. If it is take-up, use takeup(); if the arms' "
+                    "probabilities depended on it, give strata() or probabilities()",
+                    Code.BAD_DATA,
+                )
+
     def _fill(self, k: int, values: Floats, weight: Floats | None, is_scaled: bool) -> None:
         column, gaps = self.columns[k], np.isnan(values)
         weight = ~gaps if weight is None else weight * ~gaps
@@ -105,11 +121,11 @@ def _are_ids(units: Units, codes: Ints) -> bool:
     """Whether no two randomization units share a category."""
     own = units.heads(codes)
     is_one_each = units.weight is None or units.clusters is not None
-    return is_one_each and len(own) >= _FEWEST_FOR_AN_ID and np.bincount(own).max() == 1
+    return is_one_each and len(own) >= FEWEST_FOR_AN_ID and np.bincount(own).max() == 1
 
 
 def _are_numbered(values: Floats) -> bool:
-    if not _FEWEST_FOR_AN_ID <= len(values) - 1 <= np.ptp(values) <= 2 * len(values):
+    if not FEWEST_FOR_AN_ID <= len(values) - 1 <= np.ptp(values) <= 2 * len(values):
         return False
     return not (values % 1).any() and len(np.unique(values)) == len(values)
 

@@ -11,6 +11,7 @@ import numpy as np
 from bbandits.analysis.comparison import Comparison
 from bbandits.arrays import Bools, Floats
 from bbandits.engine.workers import Workers
+from bbandits.inference.constants import DRAWS_IN_THE_TAIL
 from bbandits.inference.inversion import Inference
 from bbandits.inference.randomization import DEFAULT_DRAWS, joint_test
 from bbandits.inference.randomization_intervals import outcome_tests
@@ -21,9 +22,6 @@ from bbandits.model.experiment import Experiment, Mechanism
 from bbandits.model.record import Analysed, Record
 from bbandits.model.sample import Sample
 
-# So many draws should lie beyond the smallest p-value that must be able to pass. With fewer, the
-# luck of the draws would cost power.
-_DRAWS_IN_THE_TAIL = 10
 # Rough seconds of one core: for each cell and for each shuffled unit in a draw, and for each batch
 # of a test. An interval takes so many more rounds of draws.
 _CELL, _UNIT, _BATCH, _FOR_AN_INTERVAL = 6e-7, 3e-8, 5e-3, 5
@@ -32,7 +30,7 @@ _LONG = 30
 
 def default_draws(tests: int, level: float) -> int:
     """Enough for the smallest of so many p-values to pass Holm's adjustment."""
-    needed = _DRAWS_IN_THE_TAIL * tests / (1 - level / 100)
+    needed = DRAWS_IN_THE_TAIL * tests / (1 - level / 100)
     return max(DEFAULT_DRAWS, 1000 * math.ceil(round(needed / 1000, 6)) - 1)
 
 

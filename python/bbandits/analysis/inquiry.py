@@ -17,10 +17,10 @@ from bbandits.analysis.subgroups import Subgroups, WithinClusters
 from bbandits.analysis.weighting import weighted_history
 from bbandits.arrays import Bools, Floats
 from bbandits.engine.blocks import seed_or_new
-from bbandits.errors import Code, InputError
+from bbandits.errors import InputError
 from bbandits.figures.spec import standing
 from bbandits.inference.arm_table import ArmTable
-from bbandits.inference.balance import follows_the_arm
+from bbandits.inference.constants import MOST_WASTED, SMALL_BATCH
 from bbandits.inference.procedures import Procedure
 from bbandits.inference.sequential import Looks
 from bbandits.inference.stopping import looks_after
@@ -28,9 +28,6 @@ from bbandits.model.experiment import Experiment
 from bbandits.model.sample import Sample
 
 DEFAULT_SEED = 1
-# BOLS learns nothing from a batch of one arm. Where that is due to the batch's small size, and
-# not to the policy's choice, it wastes units that AIPW can use.
-SMALL_BATCH, MOST_WASTED = 10, 0.25
 
 
 class Inquiry:
@@ -44,20 +41,11 @@ class Inquiry:
         self.notes: list[str] = []  # on how the data were taken
         units = experiment.units
         self.against_reference = families.against_reference(units.arms, reference)
-        self.family, self.subgroups = self._family(), None
+        self.family = self._family()
+        self.subgroups: Subgroups | None = None
         self.within_clusters = WithinClusters.read(units, options.over) if options.over else None
         if options.over and not self.within_clusters:
-            self.subgroups = groups = Subgroups.read(units, experiment.sample, options.over)
-            self.family = groups.divide(self.family)
-            if groups.were_assigned_apart and not experiment.probabilities:
-                strata, title = groups.sample.strata, f"the groups of {groups.column}"
-                self.experiment = replace(
-                    experiment, strata=strata, strata_title=title, by_stratum=True
-                )
-                self.notes.append(
-                    f"The groups of {groups.column} got the arms in different shares, so they "
-                    "count as strata in all the figures."
-                )
+            self._divide_by(options.over)
         if options.batch_weights == "size" and experiment.sizes_followed_results:
             raise InputError(
                 "batch_weights(size) needs batch sizes that did not depend on the results, but "
@@ -74,24 +62,24 @@ class Inquiry:
         if names := options.covariates or experiment.covariates:
             self.covariates = Covariates.read(units, "covariates()", names)
             self.notes += self.covariates.notes
-            self._refuse_later(self.covariates)
+            if not self.needs_weights:
+                self.covariates.refuse_later(self.experiment.sample)
         self.test_value = options.test_value
         self.sample, self.r2 = self._analysed(self.experiment.sample)
 
-    def _refuse_later(self, covariates: Covariates) -> None:
-        """Adjusting for what the arms changed would take away part of their effects."""
-        if self.needs_weights or not covariates.variables:
-            return
-        sample = self.experiment.sample
-        follows = follows_the_arm(covariates.matrix, sample.block, sample.arm, sample.weight)
-        for name, columns in covariates.variables.items():
-            if follows[columns].any():
-                raise InputError(
-                    f"covariates() must be known before assignment, but {name} differs between "
-                    "the arms far beyond chance. If it is take-up, use takeup(); if the arms' "
-                    "probabilities depended on it, give strata() or probabilities()",
-                    Code.BAD_DATA,
-                )
+    def _divide_by(self, column: str) -> None:
+        experiment = self.experiment
+        self.subgroups = groups = Subgroups.read(experiment.units, experiment.sample, column)
+        self.family = groups.divide(self.family)
+        if groups.were_assigned_apart and not experiment.probabilities:
+            strata, title = groups.sample.strata, f"the groups of {groups.column}"
+            self.experiment = replace(
+                experiment, strata=strata, strata_title=title, by_stratum=True
+            )
+            self.notes.append(
+                f"The groups of {groups.column} got the arms in different shares, so they count "
+                "as strata in all the figures."
+            )
 
     def _family(self) -> Family:
         options, units = self.options, self.experiment.units

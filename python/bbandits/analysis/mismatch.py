@@ -7,12 +7,9 @@ import numpy as np
 from scipy import special
 
 from bbandits.arrays import Bools, Floats
+from bbandits.inference.constants import MISS_OF_THE_BATCH, MISS_OF_THE_ERROR, TOO_UNLIKELY
 from bbandits.model.sample import Sample
 
-TOO_UNLIKELY = 1e-6  # about the chance that true probabilities are refused
-# Other software samples the probabilities that we compute, and so misses a balanced count by a
-# little. It may miss by this share of the batch, and by this share of an independent draw's error.
-_OF_THE_BATCH, _OF_THE_ERROR = 0.01, 0.5
 _FEW = 0.25  # of the usual size, up to which a first batch that does not fit may be test rows
 
 
@@ -26,7 +23,11 @@ def mismatch(sample: Sample, shares: Floats, assignment: str) -> str:
     sizes = counts.sum(axis=2, keepdims=True)
     if assignment == "balanced":
         error = np.sqrt(np.abs(sizes * shares * (1 - shares)))
-        room = 1 - TOO_UNLIKELY + np.floor(np.minimum(_OF_THE_BATCH * sizes, _OF_THE_ERROR * error))
+        room = (
+            1
+            - TOO_UNLIKELY
+            + np.floor(np.minimum(MISS_OF_THE_BATCH * sizes, MISS_OF_THE_ERROR * error))
+        )
         found = independent or _first(sample, shares, np.abs(counts - sizes * shares) > room)
     if not found:
         return ""

@@ -9,6 +9,7 @@ from bbandits.analysis.columns import groups_of
 from bbandits.analysis.families import Family
 from bbandits.arrays import Bools, Ints, ratio
 from bbandits.errors import Code, InputError
+from bbandits.inference.constants import SUBGROUPS_APART
 from bbandits.inference.subgroups import in_subgroups
 from bbandits.io.levels import read_groups
 from bbandits.model.contrasts import Contrasts
@@ -16,7 +17,6 @@ from bbandits.model.sample import Sample, Strata
 from bbandits.model.units import Units
 
 MOST_SUBGROUPS = 100
-_LEVEL = 0.001  # at which the subgroups are taken to have had probabilities of their own
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,4 +117,4 @@ def _shares_differ(whole: Sample, divided: Sample, stratum: Ints) -> bool:
     arms, units = (whole.assigned > 0).sum(axis=2), whole.assigned.sum(axis=2)
     # In a small batch the statistic's mean exceeds its degrees of freedom by this factor.
     df = (np.maximum(groups - 1, 0) * (arms - 1) * units / np.maximum(units - 1, 1)).sum()
-    return bool(df > 0 and special.chdtrc(df, statistic) < _LEVEL)
+    return bool(df > 0 and special.chdtrc(df, statistic) < SUBGROUPS_APART)

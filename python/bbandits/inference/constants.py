@@ -4,6 +4,23 @@ Each has its reason, and the check that would show it to be wrong. Tolerances of
 and sizes of work arrays change no result, and stay beside their code.
 """
 
+# Which method applies to real data. Check: test_method.py and test_probabilities.py.
+
+# BOLS learns nothing from a batch of one arm. In a batch below this size that is due to the size,
+# and not to the policy. Where such batches hold more than this share of the units, AIPW is reported
+# if the probabilities are known.
+SMALL_BATCH, MOST_WASTED = 10, 0.25
+# Without them, the command stops beyond this share, since the batch is then probably a time stamp.
+MOST_LEFT_OUT = 0.5
+# About the chance that a true design, or true probabilities, are said not to fit the counts.
+TOO_UNLIKELY = 1e-6
+# Other software samples the probabilities that we compute, and so misses a balanced count by a
+# little. It may miss by this share of the batch, and by this share of an independent draw's error.
+MISS_OF_THE_BATCH, MISS_OF_THE_ERROR = 0.01, 0.5
+# The level at which subgroups are taken to have had probabilities of their own. A false alarm
+# makes strata of them, which costs only a little power.
+SUBGROUPS_APART = 0.001
+
 # Comparing arms within batches and strata
 
 # Strata that shared their probabilities are pooled in a batch, unless this share of its units is in
@@ -26,12 +43,16 @@ OWN_SLOPE_POWER = 3
 # rare 0/1 outcome reject over 6% of true nulls.
 POOLED_SLOPE_POWER = 1
 
-# Covariates. Both change the precision only, and never the level. Check: covariate_rates.py.
+# Covariates. These change the precision or a note, and never the level. Check: covariate_rates.py.
 
 # Batches are joined into periods of so many units, each of which spends one on its own level.
 UNITS_OF_A_PERIOD = 20
 # A user's model is fitted so many times, each time without one fold of the units.
 FOLDS = 5
+# Fewer units than this may all differ in a true covariate, so none is taken for an id.
+FEWEST_FOR_AN_ID = 20
+# The level at which the report says that the covariates' part differs between the arms.
+COVARIATES_APART = 0.001
 
 # Looks. A shape is the exponent of Wang and Tsiatis (1987).
 
@@ -78,6 +99,9 @@ DEFAULT_DRAWS = 1999
 # The draws end early once so many have reached the statistic (Besag and Clifford 1991), which
 # gives a p-value an error of at most a tenth of itself, as DEFAULT_DRAWS does at .05.
 ENOUGH_AS_LARGE = 100
+# So many draws should lie beyond the smallest p-value that must be able to pass an adjustment. With
+# fewer, the luck of the draws would cost power.
+DRAWS_IN_THE_TAIL = 10
 # For the estimate, and for each limit at the 95% level. They place a limit to within 3%.
 DRAWS_FOR_A_LIMIT = 999
 # The first draws for the limits are made where the statistic has this size. It is a little above

@@ -7,6 +7,7 @@ from bbandits.analysis.comparison import Comparison
 from bbandits.analysis.inquiry import Inquiry
 from bbandits.analysis.methods.base import BOLS_TITLE, Method
 from bbandits.errors import Code, InputError
+from bbandits.inference.constants import MOST_LEFT_OUT
 from bbandits.inference.inversion import Inference
 
 
@@ -24,7 +25,11 @@ class BOLS(Method):
 
     def check(self) -> None:
         inquiry, options = self.inquiry, self.options
-        if inquiry.wasted <= 0.5 or options.method == self.name or options.variance == "published":
+        if (
+            inquiry.wasted <= MOST_LEFT_OUT
+            or options.method == self.name
+            or options.variance == "published"
+        ):
             return
         groups = inquiry.sample.batches.column + (" and the strata" * inquiry.sample.by_stratum)
         raise InputError(

@@ -1,6 +1,7 @@
 """The questions that an analysis answers."""
 
 from bbandits.analysis.methods.base import Method
+from bbandits.analysis.questions.adjustment import Adjustment
 from bbandits.analysis.questions.allocation import Allocation
 from bbandits.analysis.questions.arms import ArmMeans
 from bbandits.analysis.questions.base import Question
@@ -18,6 +19,7 @@ from bbandits.analysis.questions.winner import Winner
 # In the order of the report. Their graphs are drawn from the last up, so that the first are on top.
 QUESTIONS: list[type[Question]] = [
     Overview,
+    Adjustment,
     Posteriors,
     Estimates,
     JointTest,

@@ -39,14 +39,6 @@ class Overview(Question):
         average = "person" if self.options.cluster_weights == "size" else "cluster"
         return f"{text} analysed by their means. The effects are on the average {average}."
 
-    @property
-    def on_covariates(self) -> str:
-        if not (covariates := self.inquiry.covariates) or not covariates.variables:
-            return ""
-        names, r2 = listed(list(covariates.variables)), self.inquiry.r2
-        gain = f"{r2:.0%} of the variance" if r2 >= 0.005 else "next to nothing"
-        return f"Adjusted for {names}, explaining {gain} of {self.sample.name}."
-
     def lines(self) -> Iterator[str]:
         experiment, sample, (used, left_out) = self.experiment, self.sample, self.people
         names = listed([outcome.name for outcome in self.inquiry.outcomes])
@@ -61,7 +53,8 @@ class Overview(Question):
         if left_out:
             size += f"; {left_out:,} left out for a missing value"
         yield size
-        yield from map(wrapped, filter(None, [self.on_clusters, self.on_covariates]))
+        if self.clusters:
+            yield wrapped(self.on_clusters)
         if experiment.description:
             yield wrapped(f"Design: {experiment.description}")
         if experiment.minimize:
@@ -82,9 +75,6 @@ class Overview(Question):
         else:
             yield f"The reference is arm {reference}."
         yield self.on_clusters
-        if self.on_covariates:
-            model = "ridge regression" if self.options.model is None else "cross-fitted model"
-            yield f"{self.on_covariates} Their part comes from a {model} without the arms."
         if self.experiment.minimize:
             yield "A lower outcome is better."
         if self.experiment.description:
@@ -110,8 +100,6 @@ class Overview(Question):
         }
         if self.clusters:
             stored |= dict(zip(("clustvar", "N_clust"), self.clusters, strict=True))
-        if covariates := self.inquiry.covariates:
-            stored |= {"r2": self.inquiry.r2, "covariates": " ".join(covariates.variables)}
         if len(self.inquiry.outcomes) > 1:
             stored["outcomes"] = " ".join(outcome.name for outcome in self.inquiry.outcomes)
         if experiment.description:
