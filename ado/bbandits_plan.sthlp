@@ -46,7 +46,8 @@ edit, and a pre-analysis plan that pastes into Word or a registry.
 The option {cmd:plan(study.toml)} then stands for these options in {helpb bbandits_sim},
 {helpb bbandits_power}, {helpb bbandits_initialize}, {helpb bbandits_update}, {helpb bbandits_next}
 and {helpb bbandits}.  An option that you type beside it wins, and is listed as a deviation.  The
-analysis also lists where the experiment's own record departs from the plan.
+analysis also lists where the experiment's own record departs from the plan, and its
+{opt without()} leaves out options of the plan.
 
 
 {marker options}{...}
@@ -79,7 +80,10 @@ edited the file.
 {title:Examples}
 
 {pstd}Plan a trial of three reminders{p_end}
-{phang2}{cmd:. bbandits_plan 0.20 0.22 0.30, thompson clipping(0.1) batch(4) size(300) n(1000) labels(Letter Text Call) outcome(came) saving(reminders.toml, replace) report(reminders.html, replace)}{p_end}
+{phang2}{cmd:. bbandits_plan 0.20 0.22 0.30, thompson batch(4) size(300) n(1000) labels(Letter Text Call) saving(reminders.toml, replace)}{p_end}
+
+{pstd}Write its pre-analysis plan{p_end}
+{phang2}{cmd:. bbandits_plan, plan(reminders.toml) report(reminders.html, replace)}{p_end}
 
 {pstd}Rehearse it, and write the report{p_end}
 {phang2}{cmd:. bbandits_sim, plan(reminders.toml) clear}{p_end}
