@@ -36,12 +36,19 @@ Show the last results again
 {synopt:{opt succ:ess(value)}}the value of a two-valued outcome that counts as 1{p_end}
 {synopt:{opt id(varname)}}identifies a unit; default is {cmd:ResponseId}, where it exists{p_end}
 {synopt:{opt trials(varname)}}{it:reward} counts the successes in so many trials{p_end}
-{synopt:{opt cluster(varname)}}clusters that were assigned whole{p_end}
+{synopt:{opt cluster(varname)}}groups that were assigned whole, or people who were assigned again and again{p_end}
+{synopt:{opt cluster_weights(name)}}{cmd:equal} (the default) for the effect on the average cluster, {cmd:size} for the average person{p_end}
 {synopt:{opt vce(cluster varname)}}the same as {opt cluster()}{p_end}
 {synopt:{opt strata(varlist)}}groups that were assigned separately{p_end}
 {synopt:{opt prob:abilities(varlist)}}each arm's probability, or that of the arm received{p_end}
 {synopt:{opt minimize}}a lower reward is better{p_end}
 {synopt:{opt maximize}}a higher reward is better, although the live experiment minimized{p_end}
+
+{syntab:Covariates and outcomes}
+{synopt:{opt covariates(varlist)}}adjust for these, which were known before assignment{p_end}
+{synopt:{opt other:_outcomes(varlist)}}analyse these too, and adjust the p-values over all{p_end}
+{synopt:{opt index}}add the mean of the standardized outcomes{p_end}
+{synopt:{opt reverse(varlist)}}the outcomes of the index of which less is better{p_end}
 
 {syntab:What is compared}
 {synopt:{opt base(value)}}reference arm, by its code or label; default is the first arm{p_end}
@@ -56,7 +63,7 @@ Show the last results again
 {synopt:{opt method(name)}}{cmd:randomization}, {cmd:bols}, {cmd:aipw} or {cmd:ols}; default is the most powerful that holds{p_end}
 {synopt:{opt t:est_value(#)}}value under the null; default is 0{p_end}
 {synopt:{opt l:evel(#)}}confidence level; default is {cmd:c(level)}{p_end}
-{synopt:{opt mcompare(name)}}{cmd:holm} (the default with several tests), {cmd:bonferroni} or {cmd:none}{p_end}
+{synopt:{opt mcompare(name)}}{cmd:holm}, {cmd:bonferroni} or {cmd:none}; default is Holm's, or a step-down with several outcomes{p_end}
 {synopt:{opt stationary}}assume that rewards do not drift, for a more powerful randomization test{p_end}
 {synopt:{opt rerandomize(#)}}draws of the randomization test; default is 1,999, or more with many tests{p_end}
 {synopt:{opt seed(#)}}seed of the draws{p_end}
@@ -64,12 +71,12 @@ Show the last results again
 {synopt:{opt variance(name)}}of BOLS: {cmd:guarded} (the default) or {cmd:published}{p_end}
 {synopt:{opt batch_weights(name)}}in BOLS: {cmd:size} (the default) or {cmd:equal}{p_end}
 {synopt:{opt aipw}}add, for comparison, the AIPW that assumes no drift{p_end}
-{synopt:{opt covariates(varlist)}}predictors of the reward, for AIPW{p_end}
 
 {syntab:Design that assigned the units}
 {synopt:{opt log(filename)}}read it from the log that {helpb bbandits_next} kept{p_end}
 {synopt:{opt plan(filename)}}take the options from a study file; see {helpb bbandits_plan}{p_end}
 {synopt:{opt without(options)}}leave out these options of the plan, as a deviation{p_end}
+{synopt:{opt learn_from(varname)}}the outcome from which the policy learnt; default is {it:reward}{p_end}
 {synopt:{opt g:reedy}}epsilon-greedy{p_end}
 {synopt:{opt epsilon}}the same as {cmd:greedy}{p_end}
 {synopt:{opt t:hompson}}Thompson sampling{p_end}
@@ -118,6 +125,7 @@ Show the last results again
 {synopt:{opt twoptions_thompson(options)}}for {cmd:Posteriors}{p_end}
 
 {syntab:Tables}
+{synopt:{opt det:ail}}print the full report, with every arm and with OLS and BOLS for comparison{p_end}
 {synopt:{opt saving(filename[, replace])}}a journal's table in .tex or .xlsx; or data in .dta, .csv or .parquet{p_end}
 {synopt:{opt report(filename[, replace])}}an HTML page with the methods, the tables, the figures and the deviations{p_end}
 {synopt:{opt frame(name[, replace])}}put the table in a frame, as data{p_end}
@@ -134,8 +142,7 @@ Leave out {it:batch} if there was only one, or if it is called {cmd:batch}.{p_en
 {pstd}
 {cmd:bbandits} compares the arms of an experiment in which earlier outcomes decided how later batches were assigned.
 In such data the usual difference of means rejects too often. The command reports one test that holds, and says why it
-chose that test and what the test assumes. It then shows each arm's mean, its probability of being best, and OLS for
-comparison.
+chose that test and what the test assumes. It then shows each arm's mean and its probability of being best.
 
 {pstd}
 If the design is known, the command reports the {bf:randomization test}, which runs the design again many times on the
@@ -167,8 +174,9 @@ like such a code stops the command until you name it, or say with {cmd:missing(n
 {cmd:id(none)} switches off the default.
 
 {phang}
-{opt cluster(varname)} analyses each cluster by its mean. A cluster has one arm. If it comes back in later batches, it
-belongs to the batch in which it was first assigned.
+{opt cluster(varname)} analyses a cluster that has one arm by its mean. If it comes back in later batches, it belongs to
+the batch in which it was first assigned. If clusters hold several arms, as do people who were assigned anew each day, the
+errors are cluster-robust.
 
 {phang}
 {opt strata(varlist)} names the groups within which all units of a batch had the same probabilities. You must give it,
@@ -178,6 +186,20 @@ or {opt probabilities()}, if the groups had probabilities of their own.
 {opt probabilities(varlist)} takes a variable for each arm. They are matched to the arms by name where the names tell,
 as {cmd:p_control} does, and otherwise in the order of the sorted arms. A single variable holds the probability of the
 arm that the unit received. Probabilities that could not have produced the observed counts are refused.
+
+{dlgtab:Covariates and outcomes}
+
+{phang}
+{opt covariates(varlist)} takes numbers, text and factor variables such as {cmd:i.district}, all of which may be partly missing.
+Every test is then made of the outcome less what the covariates predict, and the randomization test stays exact.
+A covariate that differs between the arms far beyond chance is refused, since it was probably measured after assignment.
+
+{phang}
+{opt other_outcomes(varlist)} adds a panel for each outcome to the table. A unit may lack some of them. The adjusted p-values hold
+over all arms and outcomes, and allow for the outcomes' correlation. The table of arms is about the first outcome.
+
+{phang}
+{opt index} adds each unit's mean of its known outcomes, each standardized over all arms, as a last outcome.
 
 {dlgtab:What is compared}
 
@@ -194,7 +216,7 @@ use {opt base()} instead.
 one arm. A control that stands outside the factorial has missing values in all of them.
 
 {phang}
-{opt over(varname)} also tests that the comparisons are the same in all subgroups.
+{opt over(varname)} may cut across clusters. It also tests that the comparisons are the same in all subgroups.
 
 {pstd}
 The randomization test compares two whole arms. For other contrasts, for factors and for subgroups, BOLS is reported.
@@ -220,9 +242,6 @@ Choose {cmd:equal} if you set the batches' sizes by the results. That is the def
 {phang}
 {opt aipw} adds an estimator that is often more precise than {cmd:method(aipw)}, but that assumes that the arms' means do
 not drift. Both need {opt probabilities()} or the design.
-
-{phang}
-{opt covariates(varlist)} must be known before assignment. A ridge regression on earlier batches predicts each reward.
 
 {dlgtab:Design that assigned the units}
 
@@ -288,6 +307,11 @@ Wald tests. Its row {cmd:z} is the normal deviate of the p-value. {cmd:predict} 
 {pstd}Compare all pairs, and draw only the posteriors{p_end}
 {phang2}{cmd:. bbandits reward chosen_arm batch, pairwise no_plot plot_thompson}{p_end}
 
+{pstd}Adjust for a covariate, and test a second outcome beside the first{p_end}
+{phang2}{cmd:. bbandits_sim 0 0.2, thompson batch(6) r2(0.5) seed(1)}{p_end}
+{phang2}{cmd:. generate high = reward > 1}{p_end}
+{phang2}{cmd:. bbandits reward chosen_arm batch, thompson covariates(x1) other_outcomes(high) nograph}{p_end}
+
 {pstd}A live experiment in clusters needs no design options{p_end}
 {phang2}{cmd:. clear}{p_end}
 {phang2}{cmd:. set obs 400}{p_end}
@@ -306,6 +330,7 @@ Wald tests. Its row {cmd:z} is the normal deviate of the p-value. {cmd:predict} 
 {p2col 5 28 32 2: Scalars}{p_end}
 {synopt:{cmd:e(N)}, {cmd:e(N_missing)}}units used, and left out{p_end}
 {synopt:{cmd:e(N_clust)}}number of clusters, if any{p_end}
+{synopt:{cmd:e(r2)}}share of the first outcome's variance that the covariates explain{p_end}
 {synopt:{cmd:e(arms)}, {cmd:e(batches)}}numbers of arms and of batches{p_end}
 {synopt:{cmd:e(reference_arm)}}position of the reference, from 0{p_end}
 {synopt:{cmd:e(test_value)}, {cmd:e(level)}}as given{p_end}
@@ -322,13 +347,14 @@ Wald tests. Its row {cmd:z} is the normal deviate of the p-value. {cmd:predict} 
 {synopt:{cmd:e(method)}, {cmd:e(reason)}}the method reported, which may also be {cmd:anytime}, and why{p_end}
 {synopt:{cmd:e(depvar)}, {cmd:e(armvar)}}names of the reward and the arm{p_end}
 {synopt:{cmd:e(batchvar)}, {cmd:e(clustvar)}}names of the batch and the cluster{p_end}
+{synopt:{cmd:e(outcomes)}, {cmd:e(covariates)}}names of the outcomes, if there are several, and of the covariates{p_end}
 {synopt:{cmd:e(wtype)}, {cmd:e(wexp)}}weight type and expression{p_end}
 {synopt:{cmd:e(variance)}, {cmd:e(mcompare)}}as used{p_end}
 {synopt:{cmd:e(methods)}, {cmd:e(design)}}the tests that are stored by name, and the design in words{p_end}
 {synopt:{cmd:e(labels)}, {cmd:e(notes)}}the arms' labels and the report's notes, as JSON lists{p_end}
 
 {p2col 5 28 32 2: Matrices}{p_end}
-{synopt:{cmd:e(table)}}a row per reported contrast: estimate, standard error, p, adjusted p, lower and upper limits{p_end}
+{synopt:{cmd:e(table)}}a row per outcome and contrast: estimate, standard error, p, adjusted p, lower and upper limits{p_end}
 {synopt:{cmd:e(b)}, {cmd:e(V)}}the same estimates and their covariance, without those that have no test{p_end}
 {synopt:{cmd:e(means)}}a row per arm: its adjusted mean, and the limits{p_end}
 {synopt:{cmd:e(prob_best)}}each arm's probability of being best{p_end}

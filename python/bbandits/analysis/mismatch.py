@@ -56,7 +56,10 @@ def _likely_causes(sample: Sample, shares: Floats, fits_draws: bool) -> Iterator
                 f"Batch {names[batch]} fits the probabilities of batch {names[batch - 1]}. If the "
                 "platform kept that split, the two are one batch: give their rows one value."
             )
-    yield "Check the design's options, and that no assigned unit was left out."
+    yield (
+        "Check the design's options, and that no assigned unit was left out. If the policy learnt "
+        "from another outcome, name that in learn_from()."
+    )
 
 
 def _unlikely(sample: Sample, shares: Floats, rounding: float = 0.0) -> Bools:

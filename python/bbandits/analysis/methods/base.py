@@ -139,8 +139,9 @@ class Method(ABC):
 
     @property
     def covariance(self) -> Floats:
-        """Of the reported estimates; missing where one has no test."""
-        return self.comparison.covariance(self.reported.se)
+        """Of the reported estimates; missing where one has no test or no bounded interval."""
+        se = self.reported.se
+        return self.comparison.covariance(np.where(np.isinf(se), np.nan, se))
 
     @cached_property
     def table(self) -> MainTable:
@@ -153,8 +154,8 @@ class Method(ABC):
             p = self.stepdown(tests.p, correlations)
         else:
             p = adjusted(tests.p, self.inquiry.mcompare)
-        covariance = (correlations + correlations.T) / 2 * np.outer(tests.se, tests.se)
-        return MainTable(tests, p, covariance)
+        se = np.sqrt(np.concatenate([x.diagonal() for x in covariances]))
+        return MainTable(tests, p, (correlations + correlations.T) / 2 * np.outer(se, se))
 
     @property
     def at_floor(self) -> Bools:
