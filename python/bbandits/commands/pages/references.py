@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from bbandits.commands.pages.page import Items, Section
 
 WORKS = {
-    "Andrews, Kitagawa and McCloskey 2024": "Andrews, I., T. Kitagawa and A. McCloskey. 2024. "
-    "Inference on winners. Quarterly Journal of Economics 139(1).",
     "Auer, Cesa-Bianchi and Fischer 2002": "Auer, P., N. Cesa-Bianchi and P. Fischer. 2002. "
     "Finite-time analysis of the multiarmed bandit problem. Machine Learning 47.",
     "Caria et al. 2024": "Caria, A. S., G. Gordon, M. Kasy, S. Quinn, S. O. Shami and A. "
@@ -26,6 +24,8 @@ WORKS = {
     "Time-uniform, nonparametric, nonasymptotic confidence sequences. Annals of Statistics 49(2).",
     "Kasy and Sautmann 2021": "Kasy, M. and A. Sautmann. 2021. Adaptive treatment assignment in "
     "experiments for policy choice. Econometrica 89(1).",
+    "Lan and DeMets 1983": "Lan, K. K. G. and D. L. DeMets. 1983. Discrete sequential boundaries "
+    "for clinical trials. Biometrika 70(3).",
     "O'Brien and Fleming 1979": "O'Brien, P. C. and T. R. Fleming. 1979. A multiple testing "
     "procedure for clinical trials. Biometrics 35(3).",
     "Pocock 1977": "Pocock, S. J. 1977. Group sequential methods in the design and analysis of "

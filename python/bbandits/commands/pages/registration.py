@@ -156,6 +156,8 @@ def _estimand(study: StudyFile) -> Iterator[str]:
 def _tests(study: StudyFile) -> Iterator[str]:
     values = _analysis(study)
     yield from wording.test_sentences(study.method, values)
+    if (rule := study.study().design.rule) and rule.endings and study.method != "ols":
+        yield "The p-values and intervals allow for the stopping rule."
     if values["stationary"]:
         yield "It assumes that outcomes do not drift over time."
     if study.method == "randomization":

@@ -136,6 +136,8 @@ def rule_sentences(rule: StoppingRule | None, reference: str) -> Iterator[str]:
             f"({_BOUNDARIES[boundary.name]}), which holds a two-sided level of "
             f"{100 - rule.level:.4g}% over all looks and arms."
         )
+        if rule.sizes is not None:
+            yield "The level is spent by the share of the units so far (Lan and DeMets 1983)."
     if rule.inferiority:
         yield (
             "An arm is dropped when its posterior probability of being best is below "
@@ -157,6 +159,10 @@ def rule_sentences(rule: StoppingRule | None, reference: str) -> Iterator[str]:
             f"posterior probability above {rule.futility.probability:g}; the experiment stops "
             "when no other is left."
         )
+    if rule.inferiority and rule.uses_reference:
+        yield f"{name} is never dropped."
+    if rule.endings:
+        yield "The estimates are not corrected for stopping early."
 
 
 def named(value: Any) -> str:
@@ -176,7 +182,8 @@ def estimand_sentence(options: Mapping[str, Any], reference: str) -> str:
         return f"The estimands are weighted sums of the arms' means, with the weights {weights}."
     if factors := options["factors"]:
         return f"The estimands are the main effects of {named(factors)} on the mean outcome."
-    return f"The estimand is each arm's mean outcome less that of {quoted(reference)}."
+    name = f"arm {reference}" if reference.isdigit() else quoted(reference)
+    return f"The estimand is each arm's mean outcome less that of {name}."
 
 
 def test_sentences(method: str, options: Mapping[str, Any]) -> Iterator[str]:
