@@ -138,6 +138,13 @@ def test_a_covariate_from_after_the_assignment_is_refused(data, column, message)
     assert message in refusal(data.assign(z=column), covariates="before z", code=459)
 
 
+def test_one_that_the_arm_moved_a_little_gets_a_note(data):
+    noise = np.random.default_rng(4).standard_normal(len(data))
+    later = data.assign(z=data.before + 3.6 * data.chosen_arm + noise)
+    assert "measured after assignment" in said(bbandits.analyze(later, covariates="z"))
+    assert "measured after assignment" not in said(bbandits.analyze(data, covariates="before"))
+
+
 def test_more_covariates_than_units_do_not_shrink_the_effect():
     rng, estimates = np.random.default_rng(2), []
     for _ in range(30):
