@@ -93,17 +93,13 @@ def as_adjusted(units: Units, values: Floats, covariates: Sequence[str]) -> Floa
 
     Each batch is adjusted once, when it comes in, so a delay makes no difference.
     """
-    from bbandits.policies.linear.adjustment import Adjustment
+    from bbandits.policies.linear.adjustment import covariates_part
     from bbandits.policies.linear.encoding import Encoding
 
     variables = {name: x[units.rows] for name, x in read_variables(units.table, covariates).items()}
     x = Encoding.of(variables, "covariates").matrix(variables)
     x, y = np.column_stack([units.means(column) for column in x.T]), units.means(values)
-    adjustment, part = Adjustment(), np.zeros(len(y))
-    for batch, rows in enumerate(units.sample.units_by_batch()):
-        adjustment.learn(batch, x[rows], y[rows])
-        part[rows] = y[rows] - adjustment.of(x[rows], y[rows])
-    return values - units.members(part)
+    return values - units.members(covariates_part(x, y, units.sample.units_by_batch()))
 
 
 def _as_run(policy: Elimination, design: Design) -> Elimination:

@@ -53,6 +53,7 @@ def draw_people(
         pool = distribution.deviations[arm]
         rows = distribution.rows_at(latent, arm) if is_tied else rng.integers(len(pool), size=size)
         outcome, explained = mean + pool.take(rows), distribution.explained[arm].take(rows)
+        x = explained[:, None]  # one index stands for all the pilot's covariates
     elif is_tied and isinstance(distribution, BuiltIn):
         outcome = distribution.at(latent, arm, mean)
     else:

@@ -102,8 +102,7 @@ class _DetailKeeper(_RowKeeper):
         seen = details.get("early", reward)
         cells = self.summary(counts, seen if seen.ndim > 1 else seen[:, None])
         if self.teaches_tested:
-            x = np.column_stack([values for name, values in details.items() if name[0] == "x"])
-            self.waiting[batch] = counts, x, means
+            self.waiting[batch] = counts, covariates_in(details), means
 
         stratum = np.arange(len(units)).repeat(units.sum(axis=1))
         order = np.lexsort((self.rng.random(len(stratum)), stratum))
@@ -145,6 +144,10 @@ def _details(people: People) -> dict[str, Floats]:
     named = {f"x{j}": x for j, x in enumerate(columns, 1)}
     named |= {"early": people.early, "took_up": people.took_up}
     return {name: values.ravel() for name, values in named.items() if values is not None}
+
+
+def covariates_in(details: dict[str, Floats]) -> Floats:
+    return np.column_stack([values for name, values in details.items() if name.startswith("x")])
 
 
 def run_once(design: Design, scenario: Scenario, block: Block, exact: bool = True) -> Run:

@@ -12,13 +12,14 @@ from bbandits.engine.assignment import RandomAssignment
 from bbandits.engine.blocks import Block
 from bbandits.engine.environments import NormalPopulation, population
 from bbandits.engine.loop import play
-from bbandits.engine.single import run_once
+from bbandits.engine.recorded import recorded_run
 from bbandits.inference.constants import POWER_DOUBT
 from bbandits.inference.constants import POWER_DRAWS as POWER_DRAWS
 from bbandits.inference.randomization import Pair
+from bbandits.inference.randomization_outcomes import Tested
 from bbandits.model.cells import Cells
 from bbandits.model.design import Design
-from bbandits.model.record import BatchUnits, Outcomes, Record, RecordedBatch
+from bbandits.model.record import Record, RecordedBatch
 from bbandits.model.scenario import Scenario
 
 _CELLS_AT_ONCE = 1_000_000
@@ -42,13 +43,14 @@ def randomization_p(
     `simulate` gives for this block.
     """
     levels = np.array([alpha / tests, alpha])
-    if not scenario.has_cell_form(design) or (scenario.clusters and scenario.zero_one):
+    by_cells = scenario.has_cell_form(design) and scenario.tests_what_it_teaches(design.policy)
+    if not by_cells or (scenario.clusters and scenario.zero_one):
         p = np.empty((len(pairs), block.kept))
         for run in range(block.kept):
-            record = _of_units(design, scenario, _part(block, run, 1))
+            record, outcome = recorded_run(design, scenario, _part(block, run, 1))
             as_run = replace(design, sizes=design.sizes[: len(record.batches)])
             for row, arms in enumerate(pairs):
-                pair = Pair(as_run, record, arms, stationary)
+                pair = Pair(as_run, record, arms, stationary, Tested(record, outcome))
                 p[row, run] = staged_p(pair, null, levels, draws, _part(block, block.kept + run, 1))
         return p
     # A study rounds each stratum's counts by itself, and so must the draws.
@@ -118,19 +120,6 @@ def _of_cells(design: Design, scenario: Scenario, block: Block) -> tuple[Floats,
             squares = environment.squares(np.maximum(cells.count - 1, 0), slice(None))
         cells = replace(cells, squares=squares)
     return np.array([step.counts for step in steps]), cells
-
-
-def _of_units(design: Design, scenario: Scenario, block: Block) -> Record:
-    run, people = run_once(design, scenario, block, exact=False), scenario.people_per_unit
-    ends, batches = run.rows.sum(axis=1).cumsum(), []
-    for batch, rows in enumerate(np.split(np.arange(ends[-1]), ends[:-1])):
-        stratum = np.arange(len(design.strata)).repeat(run.rows[batch] // people)
-        cluster = np.arange(len(rows)) // people if scenario.clusters else None
-        outcomes = Outcomes.of(run.reward[rows], cluster, design.policy.needs_range)
-        units = BatchUnits(stratum, run.arm[rows[::people]].astype(np.intp), [outcomes])
-        known_from = {batch + 1 + scenario.delay: 0}
-        batches.append(RecordedBatch.of(units, known_from, len(design.strata), design.arms))
-    return Record(batches, binary=scenario.binary, is_real=False)
 
 
 class _Nested:

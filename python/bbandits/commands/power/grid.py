@@ -58,6 +58,8 @@ def study_of(row: PowerOptions, assumed: Assumed) -> Study:
         row = replace(row, superiority=NEVER)
     if row.stationary and row.drift:
         raise InputError("stationary assumes that outcomes do not drift: leave out drift()")
+    if row.stationary and (row.r2 or row.slopes or row.covariates or row.learn_from):
+        raise InputError("stationary cannot be combined with covariates or learn_from()")
     distribution = assumed.distribution
     # Neither a rate that is moved to another mean, nor a cluster, can be a pilot's own rows.
     if assumed.pilot and row.covariates and (row.clusters or isinstance(distribution, Bernoulli)):

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from bbandits.arrays import Floats
+from bbandits.arrays import Floats, Ints
 
 _COLLINEAR = 1e-10  # an eigenvalue of the covariates' correlations below this share of the largest
 
@@ -30,6 +30,15 @@ def adjusted_outcomes(
         for batch, outcomes in news[time].items():
             adjusted[batch][time] = adjustment.of(covariates[batch], outcomes)
     return adjusted
+
+
+def covariates_part(x: Floats, y: Floats, batches: Sequence[Ints]) -> Floats:
+    """What is taken off each unit's outcome, where the outcomes of a batch come in together."""
+    adjustment, part = Adjustment(), np.zeros(len(y))
+    for batch, rows in enumerate(batches):
+        adjustment.learn(batch, x[rows], y[rows])
+        part[rows] = y[rows] - adjustment.of(x[rows], y[rows])
+    return part
 
 
 class Adjustment:
