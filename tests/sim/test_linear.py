@@ -150,6 +150,12 @@ def test_limits_and_direction_hold_for_every_unit():
     assert not without[:, 1].any() and np.corrcoef(without[:, 2], z[:, 0])[0, 1] > 0.7
 
 
+def test_an_arm_without_outcomes_has_no_say_in_the_fit():
+    count, total = np.array([[1.0], [1], [2], [0]]), np.array([[0.0], [3], [2], [0]])
+    cells = Cells(count, total, np.zeros((4, 1)))
+    assert_allclose(Linear().means(cells[:3]), np.array(Linear().means(cells))[:, :3])
+
+
 def test_outcomes_are_adjusted_by_what_was_known_when_they_came():
     rng = np.random.default_rng(1)
     x = rng.normal(size=(2, 50, 3))

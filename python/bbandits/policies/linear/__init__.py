@@ -141,5 +141,13 @@ class Linear(Clipped):
 
 def _scale(moments: Moments) -> tuple[Floats, Floats]:
     """The mean of all outcomes, from which the model measures, and the noise's variance."""
-    origin = moments.total.sum(axis=0) / np.maximum(moments.count.sum(axis=0), 1)
-    return origin, moments.noise(moments.hopeful_means())
+    assert moments.squares is not None
+    count, means = moments.count, moments.means(untried=0.0)
+    n, df = count.sum(axis=0), np.maximum(count - 1, 0).sum(axis=0)
+    origin = moments.total.sum(axis=0) / np.maximum(n, 1)
+    noise = moments.squares.sum(axis=0) / np.maximum(df, 1)
+    # Until outcomes vary within an arm, the spread of them all is the only scale. An arm without
+    # outcomes has no say, or adding it to a table would change the batches before it.
+    between = (count * np.square(means - origin)).sum(axis=0) / np.maximum(n - 1, 1)
+    rounding = np.square(1e-14 * np.abs(means).max(axis=0))
+    return origin, np.where(noise > rounding, noise, np.where(between > rounding, between, 1.0))
