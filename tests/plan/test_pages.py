@@ -29,6 +29,11 @@ def test_the_plan_states_the_design_and_its_simulated_rates():
     assert "O'Brien, P. C." in page.text["References"] and "Kasy" not in page.text["References"]
 
 
+def test_the_plan_says_whose_power_it_shows():
+    assert "not of the planned test, which has less" in write_plan(anytime=True).report()
+    assert "planned test" not in write_plan(method="aipw").report()
+
+
 def test_the_report_tells_what_was_done_and_not_what_was_planned():
     write_plan(id="id")
     trial = run_on_roster({3: {"greedy": True}, 4: {"greedy": True, "active_arms": [0, 2]}})

@@ -80,11 +80,13 @@ def test_the_whole_study_in_stata(stata, tmp_path):
     # The study is planned for a power of 99%.
     assert stata.e["method"] == "randomization" and stata.e["table"].iloc[1, 3] < 0.05
     assert "\\toprule" in (tmp_path / "results.tex").read_text()
+    assert stata.e["deviations"] == 0 and (tmp_path / "report.html").exists()
 
 
 def test_the_whole_study_in_python(tmp_path):
     result = runpy.run_path(str(ROOT / "examples" / "study.py"))["result"]
     assert result.method == "randomization" and result["table"][1, 3] < 0.05
+    assert result.deviations == 0 and (tmp_path / "report.html").exists()
     assert (tmp_path / "results.pdf").read_bytes().startswith(b"%PDF")
 
 

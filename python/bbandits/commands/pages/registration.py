@@ -85,9 +85,6 @@ def _size(study: StudyFile, simulation: PowerResult) -> Iterator[str]:
             f"A cluster is taken to hold {size:,} people, who all get the same arm, and whose "
             f"outcomes have a correlation of {correlation:g}."
         )
-    if most:
-        expected = row.figure("units").value
-        yield f"Under the assumed means, it is expected to end after {expected:,.0f} units."
     solver = comparison.solver
     if comparison.unknown == "size":
         yield f"This size was solved for, so that the {solver.target.title} is {solver.power:g}."
@@ -96,6 +93,9 @@ def _size(study: StudyFile, simulation: PowerResult) -> Iterator[str]:
             "The assumed means hold the smallest difference at which the "
             f"{solver.target.title} is {solver.power:g}."
         )
+    if most:
+        expected = row.figure("units").value
+        yield f"Under the assumed means, it is expected to end after {expected:,.0f} units."
 
 
 def _assignment(study: StudyFile, simulation: PowerResult) -> Iterator[str]:
@@ -188,10 +188,7 @@ def _power(study: StudyFile, simulation: PowerResult) -> Iterator[Block]:
     else:
         tested = quoted(study.labels[hypothesis.arm])
         sentences.append(f"The test is of {tested} against {quoted(_reference(study))}.")
-    if hypothesis.method != study.method:
-        sentences.append("The test that heads the table stands in for the planned one.")
-    if study["analysis.other_outcomes"]:
-        sentences.append("The figures are for the primary outcome, as if it were the only one.")
+    sentences += unsimulated(study, simulation)
     yield " ".join(sentences)
 
     designs = {"This design": row}
@@ -217,6 +214,18 @@ def _power(study: StudyFile, simulation: PowerResult) -> Iterator[Block]:
     shares = found.units_by_arm[0] / found.units_by_arm[0].sum()
     expected = [[name, percent(round(x, 3))] for name, x in zip(study.labels, shares, strict=True)]
     yield Grid(["Arm", "Expected share of the units"], expected)
+
+
+def unsimulated(study: StudyFile, simulation: PowerResult) -> Iterator[str]:
+    """Where the planned analysis is not the one whose power was found."""
+    if (tested := simulation.found.hypothesis.method) != study.method:
+        simulated = wording.TESTS[tested].partition(" (")[0]
+        less = ", which has less" * (study.method == "anytime")
+        yield f"The power is that of {simulated}, and not of the planned test{less}."
+    for name in ("other_outcomes", "over", "pairwise", "contrast"):
+        if study[f"analysis.{name}"]:
+            yield "The figures are for whole arms against the reference, and for the primary outcome alone."
+            return
 
 
 def _options(study: StudyFile) -> list[Block]:

@@ -93,7 +93,8 @@ def _results(result: Analysis) -> Iterator[Block]:
         if tables := answer.journal():
             yield from map(from_journal, tables.values())
         elif not isinstance(answer, Overview | Estimates | Reasons):  # which have been told
-            yield from from_text("\n".join(answer.lines()))
+            blocks = from_text("\n".join(answer.lines()))
+            yield from (x for x in blocks if not (isinstance(x, str) and x in remarks))
 
 
 def _figures(answers: Sequence[Question]) -> Iterator[Picture]:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bbandits.commands.pages.page import render
-from bbandits.commands.pages.registration import registration_page
+from bbandits.commands.pages.registration import registration_page, unsimulated
 from bbandits.commands.power.result import PowerResult
 from bbandits.commands.study.file import StudyFile
 from bbandits.io.column import Column
 from bbandits.io.files import PathLike, Saved, check_suffix, check_writable, drafts
 from bbandits.io.journal import JournalTable
 from bbandits.result import Result, Stored
+from bbandits.text import wrapped
 
 
 def check_study_file(path: PathLike, replace: bool) -> Path:
@@ -28,8 +29,9 @@ class PlanResult(Result):
 
     def report(self) -> str:
         files = [each.report() for each in self.saved] or [self.study.text()]
+        notes = map(wrapped, unsimulated(self.study, self.simulation))
         fingerprint = f"The plan's fingerprint is {self.study.fingerprint}."
-        return "\n".join([self.simulation.report(), "", *files, fingerprint])
+        return "\n".join([self.simulation.report(), *notes, "", *files, fingerprint])
 
     def columns(self) -> list[Column]:
         return self.simulation.columns()
