@@ -224,7 +224,7 @@ def unsimulated(study: StudyFile, simulation: PowerResult) -> Iterator[str]:
         yield f"The power is that of {simulated}, and not of the planned test{less}."
     for name in ("other_outcomes", "over", "pairwise", "contrast"):
         if study[f"analysis.{name}"]:
-            yield "The figures are for whole arms against the reference, and for the primary outcome alone."
+            yield "The figures compare whole arms with the reference, in the primary outcome alone."
             return
 
 
