@@ -16,6 +16,7 @@ program bbandits_next, eclass
         efficacy(string) superiority(string) inferiority(string)                     ///
         equivalence(string) futility(string) looks(string) REFerence_arm(string)     ///
         MISSing(string asis) SUCCess(string asis) ID(name)                           ///
+        factors(string) covariates(string) sizes(string)                             ///
         Level(string) log(string asis) export(string asis) plan(string asis) amend ]
     _bbandits_load 3.0.0
 

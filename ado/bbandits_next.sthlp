@@ -35,6 +35,7 @@
 {synopt:{opt ac:tive_arms(names)}}keep these arms, and withdraw the others{p_end}
 {synopt:{opt strata(varlist)}}groups that are known before assignment{p_end}
 {synopt:{opt looks(#)}}number of batches planned{p_end}
+{synopt:{opt sizes(numlist)}}people whom you plan for each batch; by default equal numbers{p_end}
 {synopt:{opt as:signment(name)}}how the platform assigns: {cmd:independent}, the default, or {cmd:balanced}{p_end}
 {synopt:{opt log(filename)}}keep the design in this file{p_end}
 {synopt:{opt export(filename[, replace])}}write the next batch for the platform, as .csv or .json{p_end}
@@ -50,7 +51,7 @@
 {synopt:{opt t:hompson}}Thompson sampling{p_end}
 {synopt:{opt g:reedy}}epsilon-greedy{p_end}
 {synopt:{opt sae}}successive elimination{p_end}
-{synopt:{opt pol:icy(name)}}one of those, or {cmd:exploration}, {cmd:softmax}, {cmd:ucb} or {cmd:uniform}{p_end}
+{synopt:{opt pol:icy(name)}}one of those, or {cmd:linear}, {cmd:exploration}, {cmd:softmax}, {cmd:ucb} or {cmd:uniform}{p_end}
 
 {syntab:Settings}
 {synopt:{opt c:lipping(#)}}floor on every arm's share; at first 0.05{p_end}
@@ -63,6 +64,8 @@
 {synopt:{opt prior(# #)}}prior of {cmd:thompson} and {cmd:exploration}{p_end}
 {synopt:{opt con:trol(#)}}fixed share for the first arm; 0 ends it{p_end}
 {synopt:{opt mix(#)}}spread this share evenly, and let the policy divide the rest{p_end}
+{synopt:{opt factors(numlist)}}with {cmd:policy(linear)}: the arms combine factors with so many levels each{p_end}
+{synopt:{opt covariates(varlist)}}with {cmd:policy(linear)}: learn from outcomes that are adjusted for these{p_end}
 {synopt:{opt targeted}}give each stratum its own probabilities{p_end}
 {synopt:{opt untargeted}}all strata share their probabilities, as at first{p_end}
 {synopt:{opt dist:ribution(name)}}{cmd:bernoulli} for 0/1 outcomes, or {cmd:normal}{p_end}
@@ -117,7 +120,8 @@ stratum that has not been seen yet.
 {opt looks(#)} is the number of batches that you plan. A stopping rule spreads its error over them, and {opt sae} gives the last of
 them to the best arm; if you do not say, both assume 10, or twice the batches so far if that is more.
 If you state it, {helpb bbandits} takes an analysis before the last batch
-for an interim look.
+for an interim look. If the batches will differ in size, give {opt sizes(numlist)} in its place: a boundary then spends its error by the
+share of the people.
 
 {phang}
 {opt assignment(name)} tells the later analysis how the platform assigns. With {cmd:independent}, it draws each person's arm on its
@@ -125,7 +129,7 @@ own. With {cmd:balanced}, it fills each arm's quota exactly.
 
 {phang}
 {opt id()}, {opt success()} and {opt missing()} work as in {helpb bbandits}. With ids, the log knows whose outcomes were pending at each call,
-which the randomization test needs for amounts that come late. It holds a short hash of each id, and not the id.
+which the randomization test needs for amounts that come late, and for any late outcome with {opt covariates()}. It holds a short hash of each id, and not the id.
 
 {phang}
 {opt log(filename)} adds this batch's design to a small file, which is made if it does not exist. Use the same log before every batch,

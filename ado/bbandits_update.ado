@@ -15,6 +15,7 @@ program bbandits_update, eclass
         untargeted add_arms(string) LABels(string asis) efficacy(string)             ///
         superiority(string) inferiority(string) equivalence(string) futility(string) ///
         MISSing(string asis) SUCCess(string asis)                                    ///
+        factors(string) covariates(string) moderators(string)                        ///
         looks(string) REFerence_arm(string) Level(string)                            ///
         OUTcomes(string asis) sheet(string) EXcel(string asis) keep(varlist)         ///
         plan(string asis) ]

@@ -32,7 +32,7 @@
 {synopt:{opt t:hompson}}Thompson sampling{p_end}
 {synopt:{opt g:reedy}}epsilon-greedy{p_end}
 {synopt:{opt sae}}successive elimination{p_end}
-{synopt:{opt pol:icy(name)}}one of those, or {cmd:exploration}, {cmd:softmax}, {cmd:ucb} or {cmd:uniform}{p_end}
+{synopt:{opt pol:icy(name)}}one of those, or {cmd:linear}, {cmd:exploration}, {cmd:softmax}, {cmd:ucb} or {cmd:uniform}{p_end}
 
 {syntab:Settings}
 {synopt:{opt c:lipping(#)}}floor on every arm's share; at first 0.05{p_end}
@@ -51,6 +51,11 @@
 {synopt:{opt ba:tch_sae(#)}}with {opt sae}: the batches planned{p_end}
 {synopt:{opt s:eed(#)}}seed from this batch on{p_end}
 {synopt:{opt plan(filename)}}take the options from a study file; see {helpb bbandits_plan}{p_end}
+
+{syntab:With policy(linear)}
+{synopt:{opt factors(numlist)}}the arms combine factors with so many levels each{p_end}
+{synopt:{opt covariates(varlist)}}learn from outcomes that are adjusted for these{p_end}
+{synopt:{opt moderators(varlist)}}give each unit probabilities of its own, from these{p_end}
 
 {syntab:Arms}
 {synopt:{opt ac:tive_arms(numlist)}}keep these arms, counted from 0, and withdraw the others{p_end}
@@ -118,6 +123,13 @@ experiment that was initialized with {opt strata()}. If no policy has been named
 A stopping rule judges each arm by its average over the strata. After {opt untargeted}, only {opt efficacy()} applies.
 
 {phang}
+{opt factors(numlist)}, {opt covariates(varlist)} and {opt moderators(varlist)} belong to {cmd:policy(linear)}, and carry over with it;
+{cmd:none} ends any of them. The last factor changes fastest, and one more arm, the first, may be a control. The variables must be known
+before assignment. Strings and {cmd:i.}{it:varname} are categories, and a missing or new value counts as the average. The data log each
+unit's values and each batch's model, so {opt verify} recomputes every unit's probabilities. With moderators, {helpb bbandits} reports
+AIPW, and there can be no stopping rule.
+
+{phang}
 {opt active_arms(numlist)} withdraws all other arms, under any policy. The policy then divides the batch as if the active arms
 were the only ones. An arm stays out until a later {opt active_arms()} names it again.
 
@@ -138,7 +150,7 @@ After a stop, options that would change the design are refused.
 
 {phang}
 {opt looks(#)}, {opt reference_arm(#)} and {opt level(#)} belong to that rule. They are the number of batches over which the boundary
-spreads its error, the arm that {opt efficacy()} and {opt futility()} compare with, and the confidence level that the boundary holds.
+spreads its error by their shares of the units, the arm that {opt efficacy()} and {opt futility()} compare with, and the confidence level that the boundary holds.
 Under {opt efficacy()}, a batch beyond the last look is refused.
 
 {phang}
@@ -242,6 +254,14 @@ a later one, which that release cannot read. The report says so.
 {phang2}{cmd:. replace reward = runiform() < 0.3 if batch == 2}{p_end}
 {phang2}{cmd:. bbandits_update reward chosen_arm batch, add_arms(1) labels(call) active_arms(0 2)}{p_end}
 
+{pstd}Probabilities that follow each person's age{p_end}
+{phang2}{cmd:. clear}{p_end}
+{phang2}{cmd:. set obs 900}{p_end}
+{phang2}{cmd:. generate age = runiformint(18, 80)}{p_end}
+{phang2}{cmd:. bbandits_initialize, batches(3) seed(1)}{p_end}
+{phang2}{cmd:. replace reward = rnormal() + (chosen_arm == 2) * (age - 50) / 30 if batch == 1}{p_end}
+{phang2}{cmd:. bbandits_update reward chosen_arm batch, policy(linear) moderators(age)}{p_end}
+
 {pstd}Successive elimination, where a lower outcome is better{p_end}
 {phang2}{cmd:. clear}{p_end}
 {phang2}{cmd:. set obs 1000}{p_end}
@@ -274,7 +294,7 @@ a later one, which that release cannot read. The report says so.
 {synopt:{cmd:e(version)}}version of the package{p_end}
 
 {p2col 5 20 24 2: Matrices}{p_end}
-{synopt:{cmd:e(probabilities)}}each arm's probability; with {opt targeted}, a column for each stratum in the batch{p_end}
+{synopt:{cmd:e(probabilities)}}each arm's probability; with {opt targeted}, a column for each stratum in the batch; with {opt moderators()}, its mean over the units{p_end}
 {synopt:{cmd:e(counts)}}each arm's units{p_end}
 {synopt:{cmd:e(arm_labels)}}the arms, from 0{p_end}
 {synopt:{cmd:e(active_arms)}}with {opt sae} or once an arm is out, the arms still in; also in the global macro {cmd:active_arms_macro}{p_end}

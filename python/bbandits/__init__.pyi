@@ -1135,6 +1135,8 @@ def update(
     inferiority: float | Literal['none'] | None = None,
     equivalence: Many[float] | None = None,
     futility: Many[float] | None = None,
+    factors: Many[int] | None = None,
+    covariates: Many[Text] | None = None,
     thompson: bool = False,
     greedy: bool = False,
     sae: bool = False,
@@ -1155,6 +1157,7 @@ def update(
     looks: int | None = None,
     reference_arm: int | None = 0,
     level: float | None = 95.0,
+    moderators: Many[Text] | None = None,
     active_arms: Many[int] | None = None,
     add_arms: int | None = None,
     labels: Many[Text] | None = None,
@@ -1206,6 +1209,13 @@ def update(
         A margin and a probability: drop an arm when its gain over the reference is below
         the margin with that probability. none lifts the rule. It applies only with an
         update that assigns, without verify.
+    factors : list of int, optional
+        With policy(linear): the arms combine factors with so many levels each, the last
+        changing fastest. One more arm, the first, may be a control. It applies only with an
+        update that assigns, without verify.
+    covariates : list of str, optional
+        With policy(linear): learn from outcomes that are adjusted for these columns. It
+        applies only with an update that assigns, without verify.
     thompson : bool, optional
         Thompson sampling. It applies only with an update that assigns, without verify.
     greedy : bool, optional
@@ -1263,6 +1273,9 @@ def update(
     level : float, default 95
         The confidence level, in percent, of efficacy(). It applies only with an update that
         assigns, without verify.
+    moderators : list of str, optional
+        With policy(linear): each unit gets probabilities of its own, from these columns. It
+        applies only with an update that assigns, without verify.
     active_arms : list of int, optional
         The arms that stay in, from 0; the others are withdrawn. By default those of the
         last batch. It applies only with an update that assigns, without verify.
@@ -1323,6 +1336,8 @@ def next(
     inferiority: float | Literal['none'] | None = None,
     equivalence: Many[float] | None = None,
     futility: Many[float] | None = None,
+    factors: Many[int] | None = None,
+    covariates: Many[Text] | None = None,
     thompson: bool = False,
     greedy: bool = False,
     sae: bool = False,
@@ -1348,6 +1363,7 @@ def next(
     arms: Many[Text] | None = None,
     active_arms: Many[Text] | None = None,
     strata: Many[Text] | None = None,
+    sizes: Many[int] | None = None,
     assignment: str | None = 'independent',
     log: Text | None = None,
     export: Text | None = None,
@@ -1389,6 +1405,11 @@ def next(
     futility : list of float, optional
         A margin and a probability: drop an arm when its gain over the reference is below
         the margin with that probability. none lifts the rule.
+    factors : list of int, optional
+        With policy(linear): the arms combine factors with so many levels each, the last
+        changing fastest. One more arm, the first, may be a control.
+    covariates : list of str, optional
+        With policy(linear): learn from outcomes that are adjusted for these columns.
     thompson : bool, optional
         Thompson sampling.
     greedy : bool, optional
@@ -1440,6 +1461,8 @@ def next(
         The arms that stay in; the others are withdrawn.
     strata : list of str, optional
         Columns whose combinations are the strata.
+    sizes : list of int, optional
+        The people whom you plan for each batch, by which a boundary spends its error.
     assignment : str, default independent
         balanced fixes each batch's counts; independent draws each unit's arm.
     log : str, optional

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import bbandits
+from analyze.helpers import experiment
 from bbandits.cli import main
 from bbandits.live.platform.allocate import whole_parts
 from bbandits.policies import registry
@@ -168,7 +169,7 @@ def test_it_stops_where_an_update_stops(rule):
     for wins in range(3, 11):
         data = export({0: 2, 1: wins})
         table = with_outcomes(*(own.reward for _, own in data.groupby("chosen_arm")))
-        stops.append(bbandits.next(data, thompson=True, looks=2, **rule).stopped)
+        stops.append(bbandits.next(data, thompson=True, sizes=[20, 100], **rule).stopped)
         assert stops[-1] == bbandits.update(table, thompson=True, **rule).stopped
     assert 0 < sum(stops) < 8
 
@@ -247,6 +248,13 @@ def test_the_frozen_log_goes_on(log):
     assert "Note" not in result.report()
 
 
+def test_the_frozen_log_of_version_2_goes_on_and_is_run_again(log):
+    shutil.copy(Path(__file__).with_name("log2_survey.log"), log)
+    result = bbandits.next(data := Path(__file__).with_name("log2_survey.csv"), log=log)
+    assert_allclose(result["probabilities"].ravel(), [0.30292, 0.59708, 0.05, 0.05], atol=1e-5)
+    assert experiment(data, log=log).mechanism.design.rule.sizes == (30, 30, 30, 90)
+
+
 def test_the_ranges_cover_every_number_once(stata):
     stata.use(export())
     stata.run("bbandits_next reward chosen_arm batch, greedy eps(.1) active_arms(call text)")
@@ -256,3 +264,14 @@ def test_the_ranges_cover_every_number_once(stata):
     first, last = result["ranges"][:, ::2], result["ranges"][:, 1::2]
     assert_allclose((last - first + 1) / 10_000, result["probabilities"], atol=1e-4)
     assert (first[1:] == last[:-1] + 1).all() and (first[0] == 1).all() and (last[-1] == 1e4).all()
+
+
+def test_planned_sizes_set_the_boundary_and_carry_over(tmp_path):
+    log, data = tmp_path / "log", export({"a": 1, "b": 9})
+    assert bbandits.next(data, thompson=True, efficacy="obfleming", sizes=[20, 2, 2]).stopped
+    assert not bbandits.next(
+        data, thompson=True, efficacy="obfleming", sizes=[20, 200, 200], log=log
+    ).stopped
+    bbandits.next(pd.concat([data, export({"a": 5, "b": 1}, 2)]), log=log)
+    assert log.read_text().count("looks:3,reference:0,level:95,sizes:20/200/200") == 2
+    assert "plans 2" in refusal(bbandits.next, data, thompson=True, sizes=[1, 2], looks=3, code=198)

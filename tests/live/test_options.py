@@ -68,7 +68,7 @@ def test_every_option_is_listed():
         "outcomes",
         # These have files of their own.
         *("targeted", "untargeted", "labels", "looks", "level", "reference_arm"),
-        *("missing", "success"),
+        *("missing", "success", "factors", "covariates", "moderators"),
         *("efficacy", "superiority", "inferiority", "equivalence", "futility"),
     }
 

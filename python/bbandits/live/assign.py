@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bbandits.arrays import Floats, Ints
 from bbandits.engine.allocation import Allocation
 from bbandits.errors import Code, InputError
-from bbandits.live.audit import drawn_arms, placement_of
+from bbandits.live.audit import TableRerun, drawn_arms, placement_of
 from bbandits.live.columns import BATCH, CLUSTER, KEY, PLACE, STRATUM, STRATUM_NAME
 from bbandits.live.formats import version1
 from bbandits.live.ledger import Ledger
@@ -25,12 +26,13 @@ from bbandits.live.records import (
     split_shares,
     with_shares,
 )
-from bbandits.live.rerun import Rerun
 from bbandits.live.roster import refuse_split_clusters
 from bbandits.live.rows import coded, firsts, refuse
 from bbandits.live.strata import MOST_TARGETED, LastingStrata, current_strata
-from bbandits.model.learnt import Placement
 from bbandits.model.stopping import Status
+
+if TYPE_CHECKING:
+    from bbandits.live.variables import LoggedVariables
 
 LAST_BATCH = 1_000_000
 
@@ -110,15 +112,23 @@ def name_strata(ledger: Ledger, rows: Ints, strata: LastingStrata) -> None:
         ledger.put(STRATUM_NAME, rows, np.array(strata.keys, object)[strata.number[rows]])
 
 
-class _Hashed(Rerun):
+class _Hashed(TableRerun):
     """Keeps the past batches as they were, and assigns the new ones by their hashes."""
 
     def __init__(
-        self, log: OutcomeLog, plans: Sequence[Plan], placement: Placement, strata: LastingStrata
+        self,
+        log: OutcomeLog,
+        past: Sequence[Batch],
+        new: Sequence[Plan],
+        strata: LastingStrata,
+        variables: "LoggedVariables | None",
     ) -> None:
-        learnt = log.learnt([plan.batch for plan in plans])
-        super().__init__(plans, placement, learnt, log.ledger.setup.sae)
-        self.ledger, self.log, self.strata = log.ledger, log, strata
+        plans = [as_passed(batch.plan) for batch in past]
+        placement = placement_of(log.ledger, past, [*plans, *new], lambda: strata)
+        if not new[-1].stopping:  # the past has been audited, and only its outcomes matter now
+            plans = [Plan(GIVEN, x.seed, x.batch, covariates=x.covariates) for x in plans]
+        super().__init__(log, past, [*plans, *new], placement, variables)
+        self.ledger, self.log, self.strata, self.variables = log.ledger, log, strata, variables
         self.assigned: list[Batch] = []
 
     def available(self, batch: int) -> Floats | int:
@@ -141,7 +151,11 @@ class _Hashed(Rerun):
             migrate(ledger)
             self.strata = current_strata(ledger)
         rows = members(ledger, plan)
-        plan = counted(ledger, plan, rows)
+        plan = replace(counted(ledger, plan, rows), by_unit=allocation.model is not None)
+        if self.variables and plan.variables:
+            self.variables.log(plan, rows)
+            if allocation.model:
+                self.variables.log_model(rows, allocation.model)
 
         row_of_shares = np.zeros(len(rows), np.intp)
         if ledger.setup.strata:
@@ -153,7 +167,7 @@ class _Hashed(Rerun):
         records = np.array([with_shares(text, own) for own in shares], object)
         # The draw goes by the probabilities as they read back, and so does any later check.
         batch = Batch(plan, rows, np.array([split_shares(record)[1] for record in records]))
-        ledger.assign(rows, records[row_of_shares], drawn_arms(ledger, batch))
+        ledger.assign(rows, records[row_of_shares], drawn_arms(ledger, batch, self.variables))
         self.assigned.append(batch)
 
     def _number_strata(self, rows: Ints) -> Ints:
@@ -167,7 +181,11 @@ class _Hashed(Rerun):
 
 
 def assign(
-    log: OutcomeLog, past: Sequence[Batch], new: Sequence[Plan], strata: LastingStrata
+    log: OutcomeLog,
+    past: Sequence[Batch],
+    new: Sequence[Plan],
+    strata: LastingStrata,
+    variables: "LoggedVariables | None" = None,
 ) -> tuple[list[Batch], Status]:
     """The next batches, from the outcomes in the log. There are none if a rule is met first."""
     ledger = log.ledger
@@ -178,10 +196,9 @@ def assign(
             f"{len(strata.keys):,}",
             Code.BAD_DATA,
         )
-    plans = [as_passed(batch.plan) for batch in past] + new
-    placement = placement_of(ledger, past, plans, lambda: strata)
-    if not new[-1].stopping:  # the past has been audited, and only its outcomes matter now
-        plans[: len(past)] = [Plan(GIVEN, x.plan.seed, x.plan.batch) for x in past]
-    hashed = _Hashed(log, plans, placement, strata)
+    if variables and new[-1].variables:
+        variables.learn_of(new[-1])
+        variables.log(new[-1], np.flatnonzero(ledger.assigned))
+    hashed = _Hashed(log, past, new, strata, variables)
     *_, last = hashed.steps()
     return hashed.assigned, last.status

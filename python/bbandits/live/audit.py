@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -35,6 +36,10 @@ from bbandits.live.strata import MOST_TARGETED, LastingStrata, logged_strata
 from bbandits.model.learnt import Placement
 from bbandits.model.stopping import Reason, Status
 
+# The linear model's code is imported only for a table that uses it.
+if TYPE_CHECKING:
+    from bbandits.live.variables import LoggedVariables
+
 # Room for seven digits in a column, and for another release's probabilities of being best.
 _ROUNDING, _KERNEL, _TARGETED_KERNEL = 1e-6, 1e-5, 0.01
 _KEEP_ROWS = "an assigned unit stays in the table, with its outcome missing if it has left"
@@ -64,9 +69,6 @@ def read_batches(ledger: Ledger) -> list[Batch]:
         previous = plan.batch
     if (stop := logged_stop(ledger)) and stop.after != previous:
         raise _deleted(stop.after)
-    for name, logged in ledger.probabilities():
-        same = np.isclose(read_column(table, name), logged, 0, _ROUNDING, equal_nan=True)
-        refuse(table, ~same, f"{name} has been edited", f"{RULE} holds the true values")
     return batches
 
 
@@ -132,13 +134,47 @@ def _check_rows(ledger: Ledger) -> None:
     refuse_repeats(table, keys, f"the key {KEY}", newcomer)
 
 
-def drawn_arms(ledger: Ledger, batch: Batch) -> Ints:
+def drawn_arms(ledger: Ledger, batch: Batch, variables: "LoggedVariables | None") -> Ints:
     plan, rows, shares = batch
+    if plan.by_unit and variables:
+        return variables.drawn_arms(batch)
     assert shares is not None
     unit, keys = ledger.units(rows)
     strata = ledger[STRATUM][rows] if ledger.setup.strata else np.ones(len(rows))
     format = FORMATS[plan.format or version1.VERSION]
     return format.draw(plan, shares, keys, strata[firsts(unit)].astype(np.int64))[unit]
+
+
+def logged_variables(ledger: Ledger, batches: Sequence[Batch]) -> "LoggedVariables | None":
+    if not ledger.setup.variables:
+        return None
+    from bbandits.live.variables import LoggedVariables
+
+    return LoggedVariables(ledger, batches)
+
+
+class TableRerun(Rerun):
+    """Of a table's `batches`, which are those of the first `plans`."""
+
+    def __init__(
+        self,
+        log: OutcomeLog,
+        batches: Sequence[Batch],
+        plans: Sequence[Plan],
+        placement: Placement,
+        variables: "LoggedVariables | None",
+    ) -> None:
+        learnt, rows = log.learnt([plan.batch for plan in plans]), placement.batches
+        if variables and any(plan.covariates for plan in plans):
+            from bbandits.live.adjusted import as_they_came
+
+            learnt = as_they_came(learnt, rows, plans, variables.matrix)
+
+        def moderators(names: Sequence[str], at: int) -> Floats:
+            assert variables
+            return variables.moderators(names, batches[at].plan, rows[at])
+
+        super().__init__(plans, placement, learnt, log.ledger.setup.sae, moderators)
 
 
 def placement_of(
@@ -172,26 +208,34 @@ class Audit:
         if orphans.any():
             raise _deleted(log.since[orphans].min())
         self.placement = placement_of(ledger, batches, self.plans, lambda: logged_strata(ledger))
-        learnt = log.learnt([plan.batch for plan in self.plans])
+        self.variables = logged_variables(ledger, batches)
         plans = list(map(with_room, self.plans))
-        self.rerun = Rerun(plans, self.placement, learnt, ledger.setup.sae)
+        self.rerun = TableRerun(log, batches, plans, self.placement, self.variables)
 
     def run(self) -> Status:
         """Refuse a table that fails. The answer is what the stopping rule has decided."""
         ledger, status = self.ledger, Status.at_start(self.ledger.setup.arms, 1)
-        if not self.plans:
-            return status
         wrong = np.zeros(len(ledger.table), bool)
-        for number, step in enumerate(self.rerun.steps()):
+        for number, step in enumerate(self.rerun.steps() if self.plans else ()):
             if number < len(self.batches) and self.plans[number].policy != GIVEN:
                 batch = self.batches[number]
                 if status.ended[0]:
                     fault = f"the stopping rule had been met, but batch {batch.plan.batch} follows"
                     refuse(ledger.table, batch.rows, fault, RESTORE)
                 self._check_allocation(number, step.allocation)
-                wrong[batch.rows] = drawn_arms(ledger, batch) != ledger.arms(batch.rows)
+                wrong[batch.rows] = drawn_arms(ledger, batch, self.variables) != ledger.arms(
+                    batch.rows
+                )
             status = step.status
         refuse(ledger.table, wrong, "the arm differs from the one that the seed gives", RESTORE)
+        for name, logged in ledger.probabilities():
+            same = np.isclose(read_column(ledger.table, name), logged, 0, _ROUNDING, equal_nan=True)
+            refuse(
+                ledger.table,
+                ~same,
+                f"{name} has been edited",
+                f"{RULE} holds the true values" if ledger.personal is None else RESTORE,
+            )
         if self.stop and self.stop.stop != Reason(status.reason[0]).name.lower():
             raise InputError(
                 f"the stop for {self.stop.stop} in {STOP} does not follow from the outcomes; "
@@ -215,6 +259,9 @@ class Audit:
         follows = error.max() <= room or broke_a_tie(plan, logged[0], shares[0], self.log)
         if plan.active and allocation.active is not None:
             follows &= plan.active == tuple(np.flatnonzero(allocation.active))
+        if plan.by_unit or allocation.model:
+            model = plan.by_unit and self.variables and self.variables.model(self.batches[number])
+            follows &= bool(model and model.agrees_with(allocation.model))
         if not follows:
             fault = f"the probabilities of batch {plan.batch} do not follow from its outcomes"
             refuse(self.ledger.table, rows, fault, RESTORE)

@@ -4,10 +4,13 @@ REWARD, ARM, BATCH, ARM_FROM_0 = "reward", "chosen_arm", "batch", "chosen_arm_nu
 FORMAT, DESIGN, KEY, PLACE = "bb_format", "bb_design", "bb_key", "bb_place"
 CLUSTER, STRATUM, STRATUM_NAME = "bb_cluster", "bb_stratum", "bb_stratum_name"
 RULE, OUTCOME, STOP, CHECK = "bb_rule", "bb_outcome", "bb_stop", "bb_check"
+VALUES, MODEL = "bb_values", "bb_model"
 
-AUDIT = (FORMAT, DESIGN, KEY, PLACE, CLUSTER, STRATUM, STRATUM_NAME, RULE, OUTCOME, STOP, CHECK)
-TEXTS = (DESIGN, KEY, CLUSTER, STRATUM_NAME, RULE, OUTCOME, STOP)
+TEXTS = (DESIGN, KEY, CLUSTER, STRATUM_NAME, RULE, OUTCOME, STOP, VALUES, MODEL)
+AUDIT = (*TEXTS, FORMAT, PLACE, STRATUM, CHECK)
 PENDING = "pending"  # in place of empty text, which an import would turn into a numeric column
+# What these hold in a row that has just joined. The last two start every entry with that letter.
+AT_FIRST = {STRATUM_NAME: PENDING, RULE: PENDING, OUTCOME: PENDING, VALUES: "v", MODEL: "m"}
 
 _LABELS = {
     ARM: "Arm assigned, from 1",
@@ -23,6 +26,8 @@ _LABELS = {
     RULE: "Audit: how the batch was assigned",
     OUTCOME: "Audit: the outcome as the updates knew it",
     STOP: "Audit: why the experiment stopped",
+    VALUES: "Audit: covariates and moderators as the updates knew them",
+    MODEL: "Audit: a piece of the batch's fitted model",
     CHECK: "Audit: check number of the row",
 }
 _PROBABILITY = "p_arm"

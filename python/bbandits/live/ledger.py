@@ -22,15 +22,18 @@ from bbandits.live import records
 from bbandits.live.columns import (
     ARM,
     ARM_FROM_0,
+    AT_FIRST,
     BATCH,
     CHECK,
     CLUSTER,
     DESIGN,
     FORMAT,
     KEY,
+    MODEL,
     PLACE,
     RULE,
     TEXTS,
+    VALUES,
     is_probability,
     label_of,
     probability_names,
@@ -60,6 +63,7 @@ class Ledger:
     values: dict[str, NDArray[Any]] = field(default_factory=dict)
     edited: dict[str, Bools] = field(default_factory=dict)
     added: set[str] = field(default_factory=set)  # the columns that the table does not have yet
+    personal: Floats | None = None  # arms x rows: the probabilities that a model gave, else NaN
 
     @classmethod
     def blank(cls, table: Table, setup: Setup) -> "Ledger":
@@ -92,7 +96,10 @@ class Ledger:
         self.setup, self.format = setup, format or self.format
         self._add([name for name in self.names if name not in before])
         if is_changed:
-            self.put(DESIGN, np.flatnonzero(self.filled(KEY)), records.as_text(setup))
+            rows = np.flatnonzero(self.filled(KEY))
+            self.put(DESIGN, rows, records.as_text(setup))
+            for name in {VALUES, MODEL}.intersection(self.names) - before:
+                self.put(name, rows, AT_FIRST[name])
 
     def _add(self, names: list[str]) -> None:
         rows = len(self.table)
@@ -149,8 +156,19 @@ class Ledger:
             if len(logged := records.split_shares(text)[1][: len(shares)]):
                 shares[:, at] = 0
                 shares[: len(logged), at] = logged
-        for name, own in zip(probability_names(self.setup.arms), shares, strict=True):
-            yield name, own[codes]
+        for arm, name in enumerate(probability_names(self.setup.arms)):
+            column = shares[arm, codes]
+            if self.personal is not None and arm < len(self.personal):
+                np.copyto(column, self.personal[arm], where=~np.isnan(self.personal[arm]))
+            yield name, column
+
+    def put_personal(self, rows: Ints, shares: Floats) -> None:
+        """`shares` is rows x the arms that there were then."""
+        old = np.zeros((0, len(self.table))) if self.personal is None else self.personal
+        if (more := shares.shape[1] - len(old)) > 0:
+            old = np.pad(old, [(0, more), (0, 0)], constant_values=np.nan)
+        self.personal = old
+        old[: shares.shape[1], rows] = shares.T
 
     def check_numbers(self, rows: Ints) -> Floats:
         """A number that changes with any of the row's audit columns, and so points to the row."""
@@ -158,7 +176,9 @@ class Ledger:
         for name in self.format.SEALED:
             if name in self.values:
                 values = self[name][rows]
-                check = (check * _FACTOR + _as_integers(values, unique=name == KEY)) % _PRIME
+                check = (
+                    check * _FACTOR + _as_integers(values, unique=name in (KEY, VALUES))
+                ) % _PRIME
         return check.astype(float)
 
     def arms_by_check_number(self, rows: Ints) -> Floats:

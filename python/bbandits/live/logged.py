@@ -29,7 +29,8 @@ def logged_design(
     for batch, (plan, then) in enumerate(zip(plans, arms_in(plans, arms), strict=True)):
         among = plan.among or tuple(range(then))
         chosen = None if among == before else among
-        phase = Phase(plan.built(then, sets_sizes), plan.minimize, chosen, batch, plan.stopping)
+        policy = plan.built(then, sets_sizes, arms - then)
+        phase = Phase(policy, plan.minimize, chosen, batch, plan.stopping)
         if not phases or phase != replace(phases[-1], active=None, first=batch):
             phases.append(phase)
         before = plan.active or among

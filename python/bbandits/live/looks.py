@@ -17,16 +17,19 @@ _LOWEST_LEVEL = 1.0  # percent; only a z near 0 falls short of that boundary
 _MOST_SIZES = 100  # that a record lists in every row; more batches are taken to be planned alike
 
 
-def with_sizes(plan: Plan, past: Sequence[Plan], sizes: Sequence[int] | None) -> Plan:
+def with_sizes(
+    plan: Plan, past: Sequence[Plan], sizes: Sequence[int] | None, is_stated: bool = False
+) -> Plan:
     """`sizes` are the batches' planned units: empty if unknown, None if the results set them.
 
-    A rule keeps the plan with which it was declared, and one from release 2 keeps its lack of one.
+    A rule keeps the plan with which it was declared, unless the user states another. One from
+    release 2 keeps its lack of one.
     """
     rule = plan.stopping
     if rule is None or not rule.endings:
         return plan
     last = next((x.stopping for x in reversed(past) if x.stopping and x.stopping.endings), None)
-    if last and (last.sizes is None or last.looks == rule.looks):
+    if last and (last.sizes is None or (last.looks == rule.looks and not is_stated)):
         return replace(plan, stopping=replace(rule, sizes=last.sizes))
     if sizes is not None:
         sizes = sizes[: rule.looks]

@@ -10,6 +10,8 @@ import numpy as np
 from bbandits.arrays import Floats, Ints
 from bbandits.engine.loop import play
 from bbandits.engine.replay import Observed
+from bbandits.io.names import find_name
+from bbandits.io.variables import FACTOR
 from bbandits.live.logged import arms_in, logged_design
 from bbandits.live.records import GIVEN, INITIAL, Plan, last_rule
 from bbandits.model.experiment import RESHAPED, Experiment, Mechanism
@@ -50,12 +52,13 @@ def with_design(
     units, arms = experiment.units.with_arms_in(np.argsort(arms)), np.sort(arms)
     is_reference = arms == (rule.reference if rule and rule.uses_reference else 0)
     given = max((plan.batch for plan in batches if plan.policy == GIVEN), default=0)
-    sets_sizes = experiment.sizes_followed_results
+    sets_sizes, columns = experiment.sizes_followed_results, units.table.names
     experiment = replace(
         experiment,
         units=units,
         reference=int(is_reference.argmax()),
         description=_description(batches, count, strata_by),
+        covariates=[x for x in plans[-1].variables if find_name(columns, x.removeprefix(FACTOR))],
         caveats=_caveats(plans, count, given),
         obstacle=_obstacle(plans, count, given, sets_sizes),
     )
@@ -109,6 +112,8 @@ def _obstacle(plans: Sequence[Plan], arms: int, given: int, sets_sizes: bool) ->
     batches, before = [plan for plan in plans if not plan.stop], set[int]()
     if given == batches[-1].batch:
         return "every batch was assigned elsewhere. State the design that they followed."
+    if any(plan.moderators for plan in plans):
+        return "the units' probabilities followed their moderators."
     for plan, then in zip(batches, arms_in(plans, arms), strict=False):
         among = set(plan.among or range(then))
         if before - among:

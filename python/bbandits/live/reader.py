@@ -15,6 +15,7 @@ from bbandits.live.columns import ARM, ARM_FROM_0, BATCH, CHECK, DESIGN, STRATUM
 from bbandits.live.ledger import Ledger, read_setup
 from bbandits.live.mechanism import as_planned, if_decided_alike, with_design
 from bbandits.live.outcomes import OutcomeLog
+from bbandits.live.personal import with_own_probabilities
 from bbandits.live.records import GIVEN, Batch, Plan, decided
 from bbandits.live.rows import firsts, named
 from bbandits.live.strata import MOST_TARGETED, logged_strata
@@ -43,11 +44,12 @@ def read_roster(units: Units, needs_design: bool = False) -> Experiment:
     try:
         roster = _Roster(units)
         experiment = roster.as_planned()
-        return roster.with_design(experiment)
+        experiment = roster.with_design(experiment)
     except InputError as error:
         if needs_design:
             raise
-        return replace(experiment, mismatch=f"{error}.", obstacle=f"{error}.")
+        experiment = replace(experiment, mismatch=f"{error}.", obstacle=f"{error}.")
+    return with_own_probabilities(experiment)
 
 
 class _Roster:
@@ -66,7 +68,8 @@ class _Roster:
         self.stratum, self.stratum_names = self._strata()
         self.log, self.status, self.fault = OutcomeLog(ledger), None, ""
         try:
-            self.status = audit.Audit(self.log, audit.read_batches(ledger)).run()
+            self.audit = audit.Audit(self.log, audit.read_batches(ledger))
+            self.status = self.audit.run()
         except InputError as error:
             self.fault = f"it needs the whole table, unedited, but {error}."
 
@@ -127,8 +130,11 @@ class _Roster:
         ending = self._ending(experiment, dict(zip(arms.tolist(), units.arms.names, strict=True)))
         experiment = replace(experiment, units=units, ending=ending)
         shares, learnt = list(map(self._shares, self.batches)), self._learnt()
+        is_steered = learnt.is_of(units.outcome.values)
+        if self.status and any(plan.covariates for plan in self.plans):
+            learnt = self.audit.rerun.learnt.among(units.rows)  # type: ignore[attr-defined]
         experiment = with_design(experiment, self.plans, arms, shares, learnt, setup.strata or ())
-        if not learnt.is_of(units.outcome.values):
+        if not is_steered:
             caveat = (
                 f"The updates learned from outcomes that differ from {units.outcome.name}, so the "
                 "test's null is that no arm changes either."

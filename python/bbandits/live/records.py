@@ -3,6 +3,7 @@
 A record is a row of `name=value` words. The items of a list are joined by slashes.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
@@ -24,7 +25,7 @@ R = TypeVar("R", "Setup", "Plan")
 
 # Besides the policies of a simulation, a batch may have come from one of these.
 INITIAL = "initial"  # the even start
-ELIMINATION = "sae"
+ELIMINATION, LINEAR = "sae", "linear"
 GIVEN = "given"  # assigned elsewhere, before the table was set up
 
 
@@ -43,6 +44,7 @@ class Setup:
     labels: tuple[str, ...] | None = None
     missing: tuple[str, ...] | None = None
     success: str | None = None
+    variables: bool = False  # whether it logs covariates or moderators
     stopped: bool = False
 
     @property
@@ -63,6 +65,13 @@ class Plan:
     format: int | None = None  # the version that drew the arms; version 1 does not name itself
     # The policy's. Those of an earlier policy stay, so that they can carry over.
     settings: Mapping[str, Any] = field(default_factory=dict)
+    factors: tuple[int, ...] | None = (
+        None  # each one's levels, for policy(linear) like the next four
+    )
+    outside: bool = False  # whether arm 0 is a control that has no levels
+    covariates: tuple[str, ...] | None = None
+    moderators: tuple[str, ...] | None = None
+    by_unit: bool = False  # whether the batch has a model, which gave each unit its probabilities
     distribution: str | None = None
     minimize: bool = False
     batch_sae: int | None = None
@@ -91,25 +100,36 @@ class Plan:
 
     @property
     def needs_release_3(self) -> bool:
-        return bool(self.stopping and self.stopping.sizes is not None)
+        return self.policy == LINEAR or bool(self.stopping and self.stopping.sizes is not None)
+
+    @property
+    def variables(self) -> list[str]:
+        return list(dict.fromkeys((*(self.covariates or ()), *(self.moderators or ()))))
 
     def has_design_of(self, other: "Plan") -> bool:
         """Whether the two state the same, whatever their batches and arms."""
         stated = "policy seed settings distribution minimize batch_sae stopping"
+        stated += " factors covariates moderators"
         own = as_read_back(self)
         return all(getattr(own, name) == getattr(other, name) for name in stated.split())
 
-    def built(self, arms: int, sets_sizes: bool = False) -> Policy | None:
-        """None for a batch that was assigned elsewhere."""
+    def built(self, arms: int, sets_sizes: bool = False, later: int = 0) -> Policy | None:
+        """None for a batch that was assigned elsewhere. So many arms were added `later`."""
         if self.policy == GIVEN:
             return None
         kind = registry.policies()["uniform" if self.policy == INITIAL else self.policy]
         own = {name: x for name, x in self.settings.items() if name in declared_in(kind)}
-        policy = kind(binary=self.binary, **own)
+        policy = kind(binary=self.binary and not self.covariates, **own)
         if isinstance(policy, Elimination):
             own |= {"binary": self.binary, "growing": sets_sizes, "arms": arms}
             return replace(self.schedule, **own)
-        return policy
+        if self.factors:
+            from bbandits.policies.linear.factorial import crossed_levels
+
+            levels = crossed_levels(self.factors, math.prod(self.factors) + self.outside)
+            added = (0, arms + later - len(levels))
+            policy = policy.with_factors(np.pad(levels, [added, (0, 0)], constant_values=-1))
+        return policy.with_moderators() if self.moderators else policy
 
     @property
     def schedule(self) -> Elimination:
@@ -118,8 +138,11 @@ class Plan:
         return Elimination(horizon=self.horizon, planned_batches=self.batch_sae)
 
     def describe(self, arms: int) -> str:
-        policy = self.built(arms)
-        return "assigned elsewhere" if policy is None else policy.describe()
+        if (policy := replace(self, moderators=None).built(arms)) is None:
+            return "assigned elsewhere"
+        lists = {"covariates": self.covariates, "moderators": self.moderators}
+        named = (f"{option} {' '.join(names)}" for option, names in lists.items() if names)
+        return ", ".join([policy.describe(), *["a control beside them"] * self.outside, *named])
 
 
 class Batch(NamedTuple):
@@ -185,9 +208,9 @@ _READERS: dict[str, Any] = {
         (int, "arms batches seed batch after units last format batch_sae horizon added"),
         (float, "control"),
         (unquote, "id cluster policy distribution stop success"),
-        ("1".__eq__, "sae minimize stopped"),
-        (_each(int), "among active"),
-        (_each(unquote), "strata labels missing"),
+        ("1".__eq__, "sae minimize stopped variables outside by_unit"),
+        (_each(int), "among active factors"),
+        (_each(unquote), "strata labels missing covariates moderators"),
         (rule_from_text, "stopping"),
     ]
     for name in names.split()

@@ -202,8 +202,8 @@ def enrol(ledger: Ledger, ids: Texts | None, clusters: Ints | None) -> Ints:
     ledger.put(
         names.DESIGN, rows, ledger[names.DESIGN][old][0] if old.any() else as_text(ledger.setup)
     )
-    for name in ledger.values.keys() & {STRATUM_NAME, names.RULE, names.OUTCOME}:
-        ledger.put(name, rows, names.PENDING)
+    for name in ledger.values.keys() & names.AT_FIRST:
+        ledger.put(name, rows, names.AT_FIRST[name])
     if clusters is not None:
         _join_clusters(ledger, rows, old, clusters)
     return rows
@@ -222,6 +222,8 @@ def _join_clusters(ledger: Ledger, rows: Ints, old: Bools, clusters: Ints) -> No
     for name in (names.ARM, names.ARM_FROM_0, BATCH, names.RULE, STRATUM, STRATUM_NAME):
         if name in ledger.values:
             ledger.put(name, rows[late], ledger[name][head[late]])
+    if ledger.personal is not None:
+        ledger.personal[:, rows[late]] = ledger.personal[:, head[late]]
 
 
 def refuse_split_clusters(ledger: Ledger, rows: Ints, values: Ints, what: str) -> None:

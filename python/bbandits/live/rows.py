@@ -42,6 +42,13 @@ def by_value(values: Ints) -> dict[int, Ints]:
     return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=False))
 
 
+def commonest_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints]:
+    """The distinct pairs of codes, from the commonest down."""
+    width = int(second.max(initial=0)) + 1
+    pairs, counts = np.unique(first * width + second, return_counts=True)
+    return np.divmod(pairs[np.argsort(-counts, kind="stable")], width)
+
+
 def named(table: Table, positions: Ints) -> str:
     listed = ", ".join(map(str, table.row_numbers(np.sort(positions)[:_SHOWN])))
     if len(positions) > _SHOWN:

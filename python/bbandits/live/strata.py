@@ -15,7 +15,7 @@ from bbandits.io.levels import read_combinations
 from bbandits.io.spelling import is_numeral
 from bbandits.live.columns import BATCH, STRATUM, STRATUM_NAME
 from bbandits.live.ledger import Ledger
-from bbandits.live.rows import Texts, coded, firsts
+from bbandits.live.rows import Texts, coded, commonest_pairs, firsts
 
 MOST_TARGETED = 1000  # strata
 _LONGEST_VALUE = 80
@@ -71,7 +71,7 @@ def first_keys(ledger: Ledger) -> Texts:
     drawn = np.flatnonzero(ledger.filled(STRATUM))
     cell = ledger[BATCH][drawn] * len(group) + ledger[STRATUM][drawn]
     cell = np.unique(cell, return_inverse=True)[1]
-    cells, groups = _commonest_pairs(cell, group[drawn])
+    cells, groups = commonest_pairs(cell, group[drawn])
     group[drawn] = groups[firsts(cells)][cell]
     return np.array(_apart(keys, set()), object)[group]
 
@@ -85,7 +85,7 @@ def current_strata(ledger: Ledger) -> LastingStrata:
     logged, keys = coded(ledger[STRATUM_NAME][rows])
     known: dict[int, str] = {}
     taken: set[str] = set()
-    for own, stratum in zip(*_commonest_pairs(group[rows], logged), strict=True):
+    for own, stratum in zip(*commonest_pairs(group[rows], logged), strict=True):
         if own not in known and keys[stratum] not in taken:
             known[own] = keys[stratum]
             taken.add(keys[stratum])
@@ -100,13 +100,6 @@ def _groups(ledger: Ledger) -> tuple[Ints, list[str]]:
     """Each row's combination of the user's values as they stand now, and their keys."""
     group, values = read_combinations(ledger.table, ledger.setup.strata or (), False)
     return group, list(map(_key_of, values))
-
-
-def _commonest_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints]:
-    """The distinct pairs of codes, from the commonest down."""
-    width = int(second.max(initial=0)) + 1
-    pairs, counts = np.unique(first * width + second, return_counts=True)
-    return np.divmod(pairs[np.argsort(-counts, kind="stable")], width)
 
 
 def _apart(keys: list[str], taken: set[str]) -> list[str]:

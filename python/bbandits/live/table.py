@@ -33,6 +33,7 @@ class Progress:
     corrected: Ints
     is_migrated: bool = False
     renamed: Sequence[tuple[int, str, str]] = ()  # an arm from 0, its earlier label and its new one
+    unknown: Sequence[tuple[str, int]] = ()  # a variable, with its values that count as the average
 
 
 class LiveTable:
@@ -46,7 +47,7 @@ class LiveTable:
         self._clusters = roster.check_clusters(self.ledger)
         self.log = OutcomeLog(self.ledger)
         checked = audit.Audit(self.log, self.batches)
-        self.status, self.stop = checked.run(), checked.stop
+        self.status, self.stop, self._variables = checked.run(), checked.stop, checked.variables
         if reward in self.ledger.names:
             raise InputError(f"name the outcome first; {reward} is one of the experiment's columns")
         self.reward_name = reward
@@ -118,14 +119,20 @@ class LiveTable:
         make_room(ledger, plan, setup)
         renamed = _renamed(ledger.setup, setup)
         ledger.restate(setup)
-        new, self.status = assign.assign(self.log, self.batches, [plan], current_strata(ledger))
+        variables = self._variables or audit.logged_variables(ledger, self.batches)
+        strata = current_strata(ledger)
+        new, self.status = assign.assign(self.log, self.batches, [plan], strata, variables)
         self.batches += new
         if self.status.ended[0]:
             self._log_stop(plan)
         elif new:
             refuse_after_last_look(plan, len(self.batches) - 1)
         is_migrated = ledger.format is not format
-        return Progress(new[0] if new else None, joined, arrived, corrected, is_migrated, renamed)
+        batch, unknown = (
+            new[0] if new else None,
+            list((+variables.unknown).items()) if variables else [],
+        )
+        return Progress(batch, joined, arrived, corrected, is_migrated, renamed, unknown)
 
     def _log_stop(self, plan: Plan) -> None:
         """In every row, so that it outlasts the units that will now never be assigned."""

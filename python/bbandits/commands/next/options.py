@@ -20,8 +20,9 @@ from bbandits.live.looks import with_sizes
 from bbandits.live.platform.export import Export
 from bbandits.live.platform.log import Entry
 from bbandits.live.records import ELIMINATION, INITIAL, Plan, as_read_back
+from bbandits.model.design import LARGEST_SIZE
 from bbandits.options import Declared, Option, When, given
-from bbandits.parsing import path, text
+from bbandits.parsing import Many, path, text, whole
 
 DEFAULT_LOOKS = 10
 
@@ -32,6 +33,10 @@ BATCH = Option("The column of batches: numbers, dates or text.", text, positiona
 ARMS = Option("The arms, for the first batch; or arms that nobody has received yet.", ARM_NAMES)
 ACTIVE_ARMS = Option("The arms that stay in; the others are withdrawn.", ARM_NAMES)
 STRATA = Option("Columns whose combinations are the strata.", COLUMNS)
+SIZES = Option(
+    "The people whom you plan for each batch, by which a boundary spends its error.",
+    Many(whole(1, LARGEST_SIZE), 1, common.MOST_BATCHES),
+)
 LOG = Option("The file that keeps the design, for later calls and for the analysis.", path)
 EXPORT = Option("Write the next batch for the platform: .csv for pulldata(), or .json.", path)
 REPLACE = Option("Let export overwrite a file that is not an earlier export.", only=given("export"))
@@ -50,6 +55,7 @@ class NextOptions(CarriedOptions, OutcomeOptions):
     arms: Annotated[tuple[str, ...] | None, ARMS] = None
     active_arms: Annotated[tuple[str, ...] | None, ACTIVE_ARMS] = None
     strata: Annotated[Sequence[str] | None, STRATA] = None
+    sizes: Annotated[tuple[int, ...] | None, SIZES] = None
     assignment: Annotated[str, ASSIGNMENT] = "independent"
     log: Annotated[str | None, LOG] = None
     export: Annotated[str | None, EXPORT] = None
@@ -87,7 +93,9 @@ class NextOptions(CarriedOptions, OutcomeOptions):
         return carried(self.coding, last.coding) if last else self.coding
 
     def planned(self, last: Entry | None) -> int | None:
-        return self.looks or (last.planned if last else None)
+        if self.sizes and self.looks not in (None, len(self.sizes)):
+            raise InputError(f"sizes() plans {len(self.sizes)} batches, and looks() {self.looks}")
+        return self.looks or len(self.sizes or ()) or (last.planned if last else None)
 
     def next_plan(self, export: Export, past: Sequence[Entry], redone: Entry | None) -> Plan:
         """A call that is repeated for one batch starts from what that call had stated."""
@@ -97,7 +105,10 @@ class NextOptions(CarriedOptions, OutcomeOptions):
         # Before the first batch there is no column yet that strata() could name.
         has_strata = not done or bool(export.strata_by)
         plans = [entry.plan for entry in entries] or [Plan(INITIAL, 0)]
-        plan = with_sizes(self.carried(plans, has_strata, looks), plans, ())
+        plan = self.carried(plans, has_strata, looks)
+        if self.sizes and plan.stopping:
+            plan = replace(plan, stopping=replace(plan.stopping, looks=looks))
+        plan = with_sizes(plan, plans, self.sizes or (), is_stated=bool(self.sizes))
         everyone, before = range(len(export.arms)), len(past[-1].arms) if past else len(export.arms)
         if self.active_arms:
             among = self._chosen(export, past)
@@ -106,6 +117,8 @@ class NextOptions(CarriedOptions, OutcomeOptions):
         else:
             among = (*((past and past[-1].plan.active) or everyone[:before]), *everyone[before:])
         plan = replace(plan, batch=done + 1, added=len(everyone) - before or None)
+        columns = None if export.table is None else export.table.names
+        plan = self.with_model(plan, len(everyone), columns, [self.reward, self.arm, self.batch])
         if plan.policy == ELIMINATION:
             looks = self.planned(last) or plan.batch_sae or looks
             horizon = max(round(len(export.rows) / max(done, 1) * looks), 1)

@@ -1,5 +1,6 @@
 """The options of an update, and the plan that they make for the next batch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from bbandits.commands.design_options import only_with
 from bbandits.commands.outcome_options import CodingOptions
 from bbandits.commands.update.arms import ARM_NAMES, labelled, with_arms
 from bbandits.commands.update.files import FileOptions
+from bbandits.commands.update.linear import MODERATORS
 from bbandits.commands.update.settings import CarriedOptions
 from bbandits.errors import InputError
 from bbandits.live import columns
@@ -49,6 +51,7 @@ BATCH = Option("The column of batches.", text)
 
 @dataclass(frozen=True, kw_only=True)
 class PlanOptions(CarriedOptions):
+    moderators: Annotated[Sequence[str] | None, MODERATORS] = None
     active_arms: Annotated[tuple[int, ...] | None, ACTIVE_ARMS] = None
     add_arms: Annotated[int | None, ADD_ARMS] = None
     labels: Annotated[tuple[str, ...] | None, LABELS] = None
@@ -77,9 +80,20 @@ class PlanOptions(CarriedOptions):
             plan, seed=plan.seed if self.seed is None else self.seed, batch_sae=batch_sae
         )
         plan = with_arms(plan, past, experiment.status, added, self.active_arms)
+        ledger = experiment.ledger
+        reserved = [experiment.reward_name, *ledger.names]
+        plan = self.with_model(
+            plan, setup.arms + added, ledger.table.names, reserved, self.moderators
+        )
+        if any(x.moderators for x in (*past, plan)) and any(x.stopping for x in (*past, plan)):
+            raise InputError(
+                "one experiment cannot have both moderators() and a stopping rule: the arms get "
+                "different kinds of people, so the rule would not compare like with like"
+            )
         labels = labelled(setup.labels, setup.arms + added, added, self.labels)
         missing, success = experiment.coding
         setup = replace(setup, arms=setup.arms + added, labels=labels)
+        setup = replace(setup, variables=setup.variables or bool(plan.variables))
         return plan, replace(setup, missing=missing or None, success=success)
 
     def would_change(self, experiment: LiveTable) -> bool:

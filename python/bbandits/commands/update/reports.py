@@ -74,6 +74,10 @@ class _Reported(LiveResult):
     def _assigned(self, rows: Ints) -> dict[str, list[str]]:
         shares, strata = self._last_shares()
         shown = {} if strata else {"Probability": list(map(number, shares[0]))}
+        if self.batches[-1].plan.by_unit and self.ledger.personal is not None:
+            own = self.ledger.personal[:, rows]
+            ends = {"Lowest": own.min(axis=1), "Highest": own.max(axis=1)}
+            shown |= {name: list(map(number, end)) for name, end in ends.items()}
         return shown | {"Assigned now": _whole(self._count(rows))}
 
     def _rule(self) -> list[str]:
@@ -166,6 +170,8 @@ class Updated(_Reported):
             arms = setup.labels or [f"Arm {k + 1}" for k in range(setup.arms)]
             lines.append("Probabilities in each stratum:")
             lines.append(strata_table(strata, arms, [list(map(number, own)) for own in shares]))
+        if plan.by_unit:
+            lines.append("Each unit has probabilities of its own. The table gives their means.")
         if plan.added:
             lines.append(f"Added from this batch on: {plural(plan.added, 'arm')}.")
         if plan.active:
@@ -186,6 +192,9 @@ class Updated(_Reported):
         for arm, old, new in progress.renamed:
             before = f', which was "{old}",' if old else ""
             lines.append(f'Note: arm {arm + 1}{before} is now called "{new}", in past batches too.')
+        if progress.unknown:
+            each = ", ".join(f"{name} in {plural(n, 'unit')}" for name, n in progress.unknown)
+            lines.append(f"Note: missing or new values count as the average: {each}.")
         if progress.is_migrated:
             version = self.ledger.format.VERSION
             lines.append(

@@ -140,9 +140,14 @@ class LiveResult(Result):
         return np.bincount(self.ledger.arms(rows), weights, self.ledger.setup.arms).astype(float)
 
     def _last_shares(self) -> tuple[Floats, list[str] | None]:
-        """Strata x arms, with the strata's names where the batch was targeted."""
+        """Strata x arms, with the strata's names where the batch was targeted.
+
+        Where each unit had its own, these are their means.
+        """
         plan, rows, shares = self.batches[-1]
         assert shares is not None
+        if plan.by_unit and self.ledger.personal is not None:
+            shares = self.ledger.personal[: shares.shape[1], rows].mean(axis=1)[None]
         shares = np.pad(shares, [(0, 0), (0, self.ledger.setup.arms - shares.shape[1])])
         if not plan.targeted:
             return shares, None

@@ -9,6 +9,7 @@ from bbandits.commands import design_options as designs
 from bbandits.commands import stopping_options as rules
 from bbandits.commands.design_options import SettingOptions, one_policy
 from bbandits.commands.scenario_options import DISTRIBUTIONS
+from bbandits.commands.update.linear import LinearOptions
 from bbandits.errors import InputError
 from bbandits.live.records import ELIMINATION, GIVEN, INITIAL, Plan
 from bbandits.model.stopping import StoppingRule
@@ -35,7 +36,7 @@ LEVEL = replace(common.LEVEL, help="The confidence level, in percent, of efficac
 
 
 @dataclass(frozen=True, kw_only=True)
-class CarriedOptions(rules.StoppingOptions, SettingOptions):
+class CarriedOptions(LinearOptions, rules.StoppingOptions, SettingOptions):
     """What is left out carries over. Whether a setting suits the policy is checked later."""
 
     thompson: Annotated[bool, designs.THOMPSON] = False

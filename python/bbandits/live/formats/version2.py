@@ -26,7 +26,7 @@ def audit_columns(setup: Setup) -> list[str]:
 
 
 def can_hold(plan: Plan, setup: Setup) -> bool:
-    return not (setup.missing or setup.success or plan.needs_release_3)
+    return not (setup.missing or setup.success or setup.variables or plan.needs_release_3)
 
 
 def draw(plan: Plan, shares: Floats, keys: Sequence[str], strata: Ints) -> Ints:

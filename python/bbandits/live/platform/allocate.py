@@ -26,7 +26,9 @@ def allocate(export: Export, plan: Plan, before: tuple[int, ...] | None) -> Comi
     """Look at the arms that were in `before`, and then let the policy divide the batch."""
     batches, arms = len(export.batches), len(export.arms)
     past = [Plan(GIVEN, 0, t + 1, among=before) for t in range(batches)]
-    learnt = Learnt(export.reward, np.full(len(export.rows), batches))
+    learnt = Learnt(
+        export.adjusted(export.reward, plan.covariates), np.full(len(export.rows), batches)
+    )
     *_, (allocation, _, _, status) = Rerun([*past, plan], export.placement, learnt).steps()
     if status.ended[0]:
         plan = replace(plan, stop=Reason(status.reason[0]).name.lower())

@@ -20,6 +20,7 @@ from bbandits.io.names import find_name
 from bbandits.io.outcomes import Coding, Outcome, read_outcome
 from bbandits.io.people import People, response_id
 from bbandits.io.text_cells import ReadOnce
+from bbandits.io.variables import read_variables
 from bbandits.live.platform.ids import hashed
 from bbandits.live.platform.log import Entry
 from bbandits.live.rows import by_value
@@ -121,6 +122,14 @@ class Export:
         reward = np.full(int(self.rows.max(initial=-1)) + 1, np.nan)
         reward[self.rows] = self.reward
         return reward
+
+    def adjusted(self, reward: Floats, covariates: Sequence[str] | None) -> Floats:
+        if not covariates or self.table is None:
+            return reward
+        from bbandits.live.adjusted import at_once
+
+        variables = read_variables(self.table, covariates)
+        return at_once(reward, {name: values[self.rows] for name, values in variables.items()})
 
     def own_name(self, arm: str) -> str:
         """A labelled arm may be named by its code, and 0.1 as 0.10."""

@@ -13,7 +13,7 @@ from bbandits.live.rows import by_value
 from bbandits.text import plural
 
 _SINGLE_PRECISION = 1e-6
-_PERCENT = 0.01  # the platform may have been given the whole percents
+PERCENT = 0.01  # the platform may have been given the whole percents
 _TOO_UNLIKELY = 1e-6  # about the chance that the logged probabilities are doubted in vain
 _MOST_GROWTH = 1.5  # of a batch that had come to rest
 _TEST_SIZE = 0.25  # of the next batch; it only chooses between two messages
@@ -207,8 +207,8 @@ def unlike_shares(export: Export, batch: int, shares: Floats) -> str:
 
     counts = export.assigned[batch, :-1].astype(np.int64)
     sizes = counts.sum(axis=1, keepdims=True)
-    few = bdtr(counts, sizes, (shares - _PERCENT).clip(0, 1))
-    many = bdtr(sizes - counts, sizes, (1 - shares - _PERCENT).clip(0, 1))
+    few = bdtr(counts, sizes, (shares - PERCENT).clip(0, 1))
+    many = bdtr(sizes - counts, sizes, (1 - shares - PERCENT).clip(0, 1))
     wrong = np.minimum(few, many) < _TOO_UNLIKELY / (2 * export.assigned.size)
     if not wrong.any():
         return ""

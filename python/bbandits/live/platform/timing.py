@@ -33,10 +33,11 @@ def newly_known(export: Export, past: Sequence[Entry]) -> dict[int, str]:
     return {batch: packed(export.hashes[rows[own]]) for batch, own in by_batch.items()}
 
 
-def first_known(export: Export, entries: Sequence[Entry]) -> Ints | None:
+def first_known(export: Export, entries: Sequence[Entry], are_alike: bool = True) -> Ints | None:
     """For each row, the batch of the first call that knew its outcome, or 0 if none did.
 
     Batches count from 1. The answer is None where neither the ids nor the totals settle it.
+    People with the same outcome `are_alike` unless the policy read their covariates.
     """
     first, may_be_known = np.zeros(len(export.rows), np.int64), ~np.isnan(export.reward)
     for batch, rows in by_value(export.batch + 1).items():
@@ -45,7 +46,7 @@ def first_known(export: Export, entries: Sequence[Entry]) -> Ints | None:
             tallies = entries[at].news[batch]
             cells = [(x, own[may_be_known[own]]) for x, own in groups(export, rows, tallies)]
             known = _by_ids(export, cells, batch, entries[: at + 1])
-            if known is None and (known := _by_totals(export, cells)) is None:
+            if known is None and (known := _by_totals(export, cells, are_alike)) is None:
                 return None
             may_be_known[rows], may_be_known[known] = False, True
             first[known] = entries[at].plan.batch
@@ -65,12 +66,12 @@ def _by_ids(
     return rows[is_known] if counts.tolist() == [tally.outcomes for tally, _ in cells] else None
 
 
-def _by_totals(export: Export, cells: Sequence[_Cell]) -> Ints | None:
+def _by_totals(export: Export, cells: Sequence[_Cell], are_alike: bool) -> Ints | None:
     known = []
     for tally, rows in cells:
         if 0 < tally.outcomes < len(rows):
             rows = rows[np.lexsort((export.stratum[rows], export.reward[rows]))]
-            if (chosen := _with_total(export.reward[rows], tally)) is None:
+            if not are_alike or (chosen := _with_total(export.reward[rows], tally)) is None:
                 return None
             rows = rows[chosen]
         known.append(rows[: tally.outcomes])

@@ -1,6 +1,7 @@
 import bbandits
 from bbandits.errors import InputError
 from bbandits.stata.arguments import call, file_named, local, target, unquoted
+from bbandits.stata.commands.update import lifted
 from bbandits.stata.dataset import StataTable
 from bbandits.stata.deliver import deliver
 
@@ -21,5 +22,6 @@ def main() -> None:
         log=file_named(log) if log else None,
         export=file_named(export) if export else None,
         replace=replace,
+        **lifted(),
     )
     deliver(result, "bbandits_next")

@@ -4,6 +4,7 @@ import sfi
 
 from bbandits.commands.update import update
 from bbandits.commands.update.files import FileOptions, Files
+from bbandits.commands.update.linear import NONE
 from bbandits.commands.update.result import LiveResult
 from bbandits.errors import Code, InputError
 from bbandits.io.column import Column
@@ -19,7 +20,13 @@ def main() -> None:
     reward, arm, batch = local("varlist").split()
     typed = unquoted(local("outcomes"))
     outcomes = file_named(typed) if typed else None
-    run(update, "bbandits_update", reward=reward, arm=arm, batch=batch, outcomes=outcomes)
+    columns = {"reward": reward, "arm": arm, "batch": batch}
+    run(update, "bbandits_update", outcomes=outcomes, **columns, **lifted())
+
+
+def lifted() -> dict[str, str]:
+    """`none` ends the use of these lists, and so is not looked up among the variables."""
+    return {name: NONE for name in ("covariates", "moderators") if local(name) == NONE}
 
 
 def _workbook(variables: Sequence[str]) -> FileOptions:
