@@ -175,6 +175,14 @@ def test_outcomes_are_adjusted_by_what_was_known_when_they_came():
     assert_allclose(adjusted[1][2], y[1] - (x[1] - origin) @ part(x.reshape(100, 3), y.ravel()))
 
 
+def test_a_predicted_rate_stays_between_0_and_1():
+    x = np.random.default_rng(1).normal(size=(500, 1))
+    y = 1.0 * (x[:, 0] > 1)
+    slip = np.where(np.arange(500) == 0, -99, y)
+    part = y - adjusted_outcomes([x], [{1: slip, 2: y}])[0][2]
+    assert part.min() == pytest.approx(-y.mean()) and np.mean(part == part.min()) > 0.15
+
+
 def test_a_missing_value_or_a_new_level_counts_as_the_average():
     known = {"age_1": np.array([20.0, 40, np.nan]), "town": np.array(["a/b", "c d", "c d"], object)}
     encoding = Encoding.from_text(Encoding.of(known, "moderators").text())

@@ -49,14 +49,19 @@ class Adjustment:
         self.origin: Floats | None = None
         self.batches: dict[int, tuple[Floats, Floats]] = {}
         self.products: Floats | float = 0.0  # of (1, x, y) with itself
+        self.low, self.high = np.inf, -np.inf  # of the outcomes
         self._slopes: Floats | None = None
 
     def learn(self, batch: int, x: Floats, y: Floats) -> None:
         """These take the place of whatever was known of the batch."""
-        if batch in self.batches:
-            self.products = self.products - self._products(*self.batches[batch])
-        self.batches[batch], self._slopes = (x, y), None
+        before, self.batches[batch], self._slopes = self.batches.get(batch), (x, y), None
+        if before is not None:
+            self.products = self.products - self._products(*before)
+            self.low, self.high = np.inf, -np.inf  # an extreme may have been corrected
         self.products = self.products + self._products(x, y)
+        for _, each in [(x, y)] if before is None else self.batches.values():
+            self.low = np.fmin.reduce(each, initial=self.low)
+            self.high = np.fmax.reduce(each, initial=self.high)
 
     def _products(self, x: Floats, y: Floats) -> Floats | float:
         rows = np.column_stack([np.ones(len(y)), x, y])[~np.isnan(y)]
@@ -68,12 +73,19 @@ class Adjustment:
         return rows.T @ rows
 
     def of(self, x: Floats, y: Floats) -> Floats:
-        """y - (x - origin)'b."""
-        if self.origin is None:
+        """y - (x - origin)'b, with the prediction kept within the outcomes' range.
+
+        The analysis does so too, and a rule must stop on nearly the statistic that is reported.
+        """
+        if self.origin is None or self.low > self.high:
             return y
+        products = np.asarray(self.products)
         if self._slopes is None:
-            self._slopes = _shrunken_slopes(np.asarray(self.products))
-        return y - (x - self.origin[:-1]) @ self._slopes
+            self._slopes = _shrunken_slopes(products)
+        means = products[0, 1:] / products[0, 0]
+        level = self.origin[-1] + means[-1] - means[:-1] @ self._slopes  # predicted at the origin
+        part = (x - self.origin[:-1]) @ self._slopes
+        return y - part.clip(self.low - level, self.high - level)
 
 
 def _shrunken_slopes(products: Floats) -> Floats:
