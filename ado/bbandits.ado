@@ -23,6 +23,7 @@ program bbandits, eclass byable(recall)
         rerandomize(string) seed(string) threads(string)                             ///
         aipw covariates(string) minimize maximize cluster_weights(string) DETail     ///
         OTHER_outcomes(varlist) index reverse(varlist) learn_from(varname)           ///
+        takeup(varname) bounds balance(string)                                       ///
         Greedy epsilon Thompson POLicy(string) Eps(string) Clipping(string)          ///
         Decay(string) EXploration_phase(string) temperature(string) bonus(string)    ///
         prior(string) CONtrol(string) ASsignment(string) DISTribution(string)        ///

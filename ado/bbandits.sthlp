@@ -49,6 +49,9 @@ Show the last results again
 {synopt:{opt other:_outcomes(varlist)}}analyse these too, and adjust the p-values over all{p_end}
 {synopt:{opt index}}add the mean of the standardized outcomes{p_end}
 {synopt:{opt reverse(varlist)}}the outcomes of the index of which less is better{p_end}
+{synopt:{opt takeup(varname)}}add the effects on those who took the treatment up{p_end}
+{synopt:{opt bounds}}add Lee's bounds for missing outcomes{p_end}
+{synopt:{opt balance(varlist)}}add a table of these covariates' balance{p_end}
 
 {syntab:What is compared}
 {synopt:{opt base(value)}}reference arm, by its code or label; default is the first arm{p_end}
@@ -201,6 +204,19 @@ over all arms and outcomes, and allow for the outcomes' correlation. The table o
 {phang}
 {opt index} adds each unit's mean of its known outcomes, each standardized over all arms, as a last outcome.
 
+{phang}
+{opt takeup(varname)} names a variable that is 1 for those who took up, in any arm; an amount gives the effect of one more unit.
+The p-values are those of the main table. The intervals are Anderson and Rubin's, which hold however low the take-up.
+Where the first stage cannot be told from 0 they are unbounded, and their limits are missing.
+
+{phang}
+{opt bounds} gives the values between which each arm's effect lies for those whose outcome would be known in either arm.
+With up to twelve arms, the bounds appear by themselves whenever attrition differs between the arms. Pending outcomes are no attrition.
+
+{phang}
+{opt balance(varlist)} takes what {opt covariates()} takes. It compares the arms within batches and strata, since their overall
+means differ under an adaptive design even where nothing is amiss. It counts everyone who was assigned.
+
 {dlgtab:What is compared}
 
 {phang}
@@ -338,6 +354,7 @@ Wald tests. Its row {cmd:z} is the normal deviate of the p-value. {cmd:predict} 
 {synopt:{cmd:e(p_joint)}}p-value of the test that all arms are equal{p_end}
 {synopt:{cmd:e(p_heterogeneity)}}of the test that the subgroups do not differ{p_end}
 {synopt:{cmd:e(p_missing)}}of the test that rewards are missing as often in every arm{p_end}
+{synopt:{cmd:e(p_balance)}}of the test that all covariates in {opt balance()} are balanced{p_end}
 {synopt:{cmd:e(p_rerandomize)}}of the randomization test that no arm changes any reward{p_end}
 {synopt:{cmd:e(z_rerandomize)}}that test's statistic, on the scale of a z{p_end}
 {synopt:{cmd:e(rerandomize)}, {cmd:e(seed)}}its draws and seed{p_end}
@@ -348,6 +365,7 @@ Wald tests. Its row {cmd:z} is the normal deviate of the p-value. {cmd:predict} 
 {synopt:{cmd:e(depvar)}, {cmd:e(armvar)}}names of the reward and the arm{p_end}
 {synopt:{cmd:e(batchvar)}, {cmd:e(clustvar)}}names of the batch and the cluster{p_end}
 {synopt:{cmd:e(outcomes)}, {cmd:e(covariates)}}names of the outcomes, if there are several, and of the covariates{p_end}
+{synopt:{cmd:e(takeupvar)}}name of the take-up{p_end}
 {synopt:{cmd:e(wtype)}, {cmd:e(wexp)}}weight type and expression{p_end}
 {synopt:{cmd:e(variance)}, {cmd:e(mcompare)}}as used{p_end}
 {synopt:{cmd:e(methods)}, {cmd:e(design)}}the tests that are stored by name, and the design in words{p_end}
@@ -361,6 +379,10 @@ Wald tests. Its row {cmd:z} is the normal deviate of the p-value. {cmd:predict} 
 {synopt:{cmd:e(may_be_best)}}1 for each arm that cannot be ruled out as the best{p_end}
 {synopt:{cmd:e(winner)}}with three arms or more: the leader's position from 0, its corrected difference from the reference, and the limits{p_end}
 {synopt:{cmd:e(missing)}}each arm's missing rewards, and their share{p_end}
+{synopt:{cmd:e(bounds)}}each arm against the reference: Lee's two bounds, and the limits of the interval{p_end}
+{synopt:{cmd:e(takeup)}, {cmd:e(first_stage)}}the effects of take-up, and those on it, in the layout of {cmd:e(table)}{p_end}
+{synopt:{cmd:e(takeup_gap)}}the range that an unbounded interval leaves out, if any{p_end}
+{synopt:{cmd:e(balance)}}a row per covariate: units, mean, standard deviation, p, each arm's difference, and their standard errors{p_end}
 {synopt:{cmd:e(targeting)}}for a targeted design: the gain from targeting, and the limits{p_end}
 {synopt:{cmd:e(best_by_stratum)}}and the position of each stratum's best arm{p_end}
 {synopt:{cmd:e(arm_table)}}a row per arm: code, units, share, unadjusted mean, probability of being best{p_end}

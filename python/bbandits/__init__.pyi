@@ -291,6 +291,9 @@ def analyze(
     index: bool = False,
     reverse: Many[Text] | None = ...,
     cluster_weights: str | None = None,
+    takeup: Text | None = None,
+    bounds: bool = False,
+    balance: Many[Text] | None = None,
     detail: bool = False,
     plot_thompson: bool = False,
     stacked: bool = False,
@@ -446,6 +449,12 @@ def analyze(
     cluster_weights : str, optional
         equal estimates the effect on the average cluster, and size that on the average
         person.
+    takeup : str, optional
+        The column that is 1 for those who took a treatment up; adds its effects.
+    bounds : bool, optional
+        Add Lee's bounds for missing outcomes, even where attrition does not differ.
+    balance : list of str, optional
+        Columns, known before assignment, for a table of balance.
     detail : bool, optional
         Print the full report.
     plot_thompson : bool, optional
@@ -794,7 +803,7 @@ def plan(
     attrition: Many[float] | None = 0.0,
     r2: Many[float] | None = 0.0,
     slopes: Many[Many[float]] | None = ...,
-    takeup: Many[float] | None = ...,
+    takeup: Many[Any] | None = None,
     learn_from: Many[Any] | None = None,
     correlation: float | None = 0.0,
     target: str | None = 'arm',
@@ -819,6 +828,8 @@ def plan(
     index: bool = False,
     reverse: Many[Text] | None = ...,
     cluster_weights: str | None = None,
+    bounds: bool = False,
+    balance: Many[Text] | None = None,
     reference_arm: int | None = 0,
     greedy: bool = False,
     epsilon: bool = False,
@@ -937,9 +948,10 @@ def plan(
     slopes : list of list of float, optional
         A row for each standard normal covariate, with each arm's slope; a backslash parts
         the rows.
-    takeup : list of float, optional
+    takeup : object, optional
         The share of each arm that takes it up, or one for all; the means are under full
-        take-up.
+        take-up. Or: The column that is 1 for those who took a treatment up; adds its
+        effects.
     learn_from : object, optional
         Each arm's rate of an early 0/1 outcome, from which the policy learns. Or: The
         outcome from which the stated policy learnt, if that is not the first.
@@ -992,6 +1004,10 @@ def plan(
     cluster_weights : str, optional
         equal estimates the effect on the average cluster, and size that on the average
         person.
+    bounds : bool, optional
+        Add Lee's bounds for missing outcomes, even where attrition does not differ.
+    balance : list of str, optional
+        Columns, known before assignment, for a table of balance.
     reference_arm : int, default 0
         The arm that others are compared with, from 0.
     greedy : bool, optional

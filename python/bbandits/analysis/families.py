@@ -44,7 +44,7 @@ class Family:
     def divided(
         self, contrasts: Contrasts, identifiers: list[str], subgroups: Sequence[str]
     ) -> "Family":
-        identifiers = _identifiers(identifiers, "row")
+        identifiers = identifiers_or_numbers(identifiers, "row")
         return replace(self, contrasts=contrasts, identifiers=identifiers, subgroups=subgroups)
 
     def for_outcomes(self, names: Sequence[str]) -> "Family":
@@ -75,7 +75,7 @@ def coded_names(arms: Levels) -> list[str]:
     return [f"{code} ({label})" if label else code for code, label in pairs]
 
 
-def _identifiers(wanted: list[str], stem: str) -> list[str]:
+def identifiers_or_numbers(wanted: list[str], stem: str) -> list[str]:
     fits = len(set(wanted)) == len(wanted) and all(map(_IDENTIFIER.fullmatch, wanted))
     return wanted if fits else numbered(stem, len(wanted), 1)
 
@@ -99,7 +99,9 @@ def all_pairs(arms: Levels) -> Family:
     return Family(
         contrasts,
         [f"{names[first]} vs {names[second]}" for first, second in pairs],
-        _identifiers([f"{own[first]}_vs_{own[second]}" for first, second in pairs], "pair"),
+        identifiers_or_numbers(
+            [f"{own[first]}_vs_{own[second]}" for first, second in pairs], "pair"
+        ),
         "Pair",
         "Difference between the arms",
         "Differences between all arms",
@@ -164,7 +166,7 @@ def factor_effects(units: Units, names: Sequence[str], interactions: bool) -> Fa
     return Family(
         factorial.contrasts,
         [effect.name for effect in factorial.effects],
-        _identifiers(identifiers, "effect"),
+        identifiers_or_numbers(identifiers, "effect"),
         "Effect",
         "Effect of the factor",
         "Effects of the factors",

@@ -63,6 +63,9 @@ CLUSTER_WEIGHTS = Option(
     "equal estimates the effect on the average cluster, and size that on the average person.",
     choice("equal", "size"),
 )
+TAKEUP = Option("The column that is 1 for those who took a treatment up; adds its effects.", text)
+BOUNDS = Option("Add Lee's bounds for missing outcomes, even where attrition does not differ.")
+BALANCE = Option("Columns, known before assignment, for a table of balance.", COLUMNS)
 DETAIL = Option("Print the full report.")
 MODEL = Option(
     "A scikit-learn regressor in place of ridge regression.",
@@ -104,6 +107,9 @@ class InquiryOptions(Options):
     index: Annotated[bool, INDEX] = False
     reverse: Annotated[tuple[str, ...], REVERSE] = ()
     cluster_weights: Annotated[str | None, CLUSTER_WEIGHTS] = None
+    takeup: Annotated[str | None, TAKEUP] = None
+    bounds: Annotated[bool, BOUNDS] = False
+    balance: Annotated[tuple[str, ...] | None, BALANCE] = None
     detail: Annotated[bool, DETAIL] = False
     plot_thompson: Annotated[bool, common.PLOT_THOMPSON] = False
     stacked: Annotated[bool, common.STACKED] = False

@@ -106,7 +106,7 @@ class _Reader:
                 "received another arm, so nothing was randomized and the arms cannot be compared",
                 Code.BAD_DATA,
             )
-        return np.where(self.used, values, 1.0)
+        return np.where(values > 0, values, 1.0)
 
     def from_all(self, columns: Floats, advice: str) -> Probabilities:
         """`columns` is arms x units."""
@@ -119,7 +119,7 @@ class _Reader:
             groups = self._groups(np.where(logged, key, -1.0))
         columns = np.where(logged, columns, 0.0)
         _refuse_counts(_unlike_units(sample.stratified(groups, True), columns, logged), advice)
-        return replace(found, groups=groups if found.vary else None)
+        return replace(found, groups=groups if found.vary else None, unlogged=~logged)
 
     def _groups(self, key: Floats) -> Strata | None:
         """The strata that the user named, divided further by the probabilities."""
@@ -139,12 +139,12 @@ class _Reader:
         """With three arms or more, the other arms' are known only from the units that got them."""
         sample, received, used = self.sample, self._received(values), self.used
         key, arms = received.round(DECIMALS)[used], len(sample.arms)
-        vary = varies(key, sample.cell[used])
+        vary, unlogged = varies(key, sample.cell[used]), ~(values > 0)
         is_large = np.median(sample.sizes[sample.sizes > 0]) >= 2 * arms
         if is_large and not varies(key, sample.place[used]):
             found = Probabilities.from_shares(sample, self._shares(received, advice))
             groups = sample.strata if vary else None
-            return replace(found, received=received, vary=vary, groups=groups)
+            return replace(found, received=received, vary=vary, groups=groups, unlogged=unlogged)
 
         # Weighted by the inverse of their probabilities, an arm's units stand for all the units.
         # Too few may be chance, as an unlikely unit is seldom drawn, so only an excess is judged.
@@ -160,7 +160,7 @@ class _Reader:
             )
         # These sums also estimate each arm's harmonic mean, which then serves for every batch.
         by_batch = np.tile(np.nan_to_num(ratio(once, twice)), (len(sample.batches), 1))
-        return Probabilities(received, by_batch, by_batch, sample.batch, vary)
+        return Probabilities(received, by_batch, by_batch, sample.batch, vary, None, unlogged)
 
     def _shares(self, received: Floats, advice: str) -> Floats:
         """Batches x strata x arms, where the units of a cell had one probability."""

@@ -121,3 +121,10 @@ POWER_DRAWS, POWER_DOUBT = 999, 0.02
 # At most this often are true baseline covariates taken to have been measured after assignment.
 # A take-up of 60% against none is then found in 150 units.
 FALSE_ALARM_AFTER_ASSIGNMENT = 1e-5
+# A last batch is still coming in if an arm has less than this part of the known outcomes that its
+# earlier batches lead one to expect, and if so few would be this unlikely by chance. Attrition that
+# merely grows from batch to batch seldom halves the answers at one step.
+PENDING_SHARE, PENDING_BY_CHANCE = 0.5, 1e-3
+# Lee's bounds take off the mean of so many outcomes at least. An outcome's own part in that mean
+# narrows the bounds by 1/(2 x 100).
+UNITS_FOR_A_LEVEL = 100

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bbandits.arrays import Floats, Ints, ratio
+from bbandits.arrays import Bools, Floats, Ints, ratio
 from bbandits.model.sample import Sample, Strata
 
 DECIMALS = 6  # to which those of two units must agree; Stata's floats hold about seven
@@ -21,6 +21,7 @@ class Probabilities:
     row: Ints  # each unit's in that table
     vary: bool = False  # whether they differ between the units of a batch
     groups: Strata | None = None  # within which they do not, if there are such
+    unlogged: Bools | None = None  # units without an outcome that lack theirs; `received` is 1
 
     @classmethod
     def from_shares(cls, sample: Sample, shares: Floats) -> "Probabilities":
@@ -45,7 +46,8 @@ class Probabilities:
             ]
         by_batch = np.nan_to_num(ratio(sample.sizes, np.array(inverses))).T
         vary = varies(key_of(e), sample.batch)
-        return cls(np.where(used, e[row, sample.arm], 1.0), by_batch, e, row, vary)
+        received = e[row, sample.arm]
+        return cls(np.where(used | (received > 0), received, 1.0), by_batch, e, row, vary)
 
 
 def key_of(e: Floats) -> Floats:

@@ -4,7 +4,9 @@ from bbandits.analysis.methods.base import Method
 from bbandits.analysis.questions.adjustment import Adjustment
 from bbandits.analysis.questions.allocation import Allocation
 from bbandits.analysis.questions.arms import ArmMeans
+from bbandits.analysis.questions.balance import Balance
 from bbandits.analysis.questions.base import Question
+from bbandits.analysis.questions.bounds import Bounds
 from bbandits.analysis.questions.comparisons import Comparisons
 from bbandits.analysis.questions.estimates import Estimates
 from bbandits.analysis.questions.heterogeneity import Heterogeneity
@@ -13,6 +15,7 @@ from bbandits.analysis.questions.missing import MissingOutcomes
 from bbandits.analysis.questions.overview import Overview
 from bbandits.analysis.questions.posteriors import Posteriors
 from bbandits.analysis.questions.reasons import Reasons
+from bbandits.analysis.questions.takeup import Takeup
 from bbandits.analysis.questions.targeting import Targeting
 from bbandits.analysis.questions.winner import Winner
 
@@ -27,7 +30,10 @@ QUESTIONS: list[type[Question]] = [
     Reasons,
     ArmMeans,
     Winner,
+    Takeup,
     MissingOutcomes,
+    Bounds,
+    Balance,
     Targeting,
     Comparisons,
     Allocation,

@@ -5,56 +5,66 @@ from functools import cached_property
 
 import numpy as np
 
+from bbandits.analysis.attrition import Attrition
 from bbandits.analysis.families import coded_names
 from bbandits.analysis.questions.base import Question
-from bbandits.analysis.tables import by_arm, named_table
-from bbandits.arrays import Floats, ratio
-from bbandits.inference.joint import missing_outcomes_p
+from bbandits.analysis.tables import by_arm, listed, named_table
 from bbandits.result import Stored
-from bbandits.text import number
+from bbandits.text import number, wrapped
 
 
 class MissingOutcomes(Question):
     @cached_property
-    def missing(self) -> tuple[Floats, Floats]:
-        """Each arm's unknown outcomes and their share, in the batches that have any outcome."""
-        assigned = self.sample.assigned[self.sample.sizes > 0].sum(axis=(0, 1))
-        unknown = assigned - self.sample.by_arm.count
-        return unknown, ratio(unknown, assigned)
+    def each(self) -> list[Attrition]:
+        return [Attrition(self.method, outcome) for outcome in self.inquiry.outcomes]
 
     @cached_property
-    def p(self) -> float:
-        if not self.missing[0].any():
-            return np.nan
-        counts = self.sample.assigned[..., None], self.sample.history.cells.count
-        return float(missing_outcomes_p(*counts, self.sample.by_stratum)[0])
+    def incomplete(self) -> list[Attrition]:
+        return [x for x in self.each if not x.is_complete and x.missing[0].any()]
 
-    @property
-    def differs(self) -> bool:
-        return self.p < 1 - self.options.level / 100
+    def _of(self, attrition: Attrition) -> str:
+        return f" of {attrition.outcome.name}" if len(self.each) > 1 else ""
 
     def lines(self) -> Iterator[str]:
-        if self.missing[0].any():
-            rows = [[f"{n:,.0f}", number(share, 3)] for n, share in zip(*self.missing, strict=True)]
+        if shown := self.incomplete:
             yield "Missing outcomes, which are left out"
-            yield named_table(["Arm", "Missing", "Share"], coded_names(self.sample.arms), rows)
-            if np.isfinite(self.p):
-                yield f"Test that they are as common in every arm: p = {number(self.p)}"
+            counts = [pair for x in shown for pair in zip(*x.missing, strict=True)]
+            rows = [[f"{n:,.0f}", number(share, 3)] for n, share in counts]
+            panels = [x.outcome.name for x in shown] if len(self.each) > 1 else []
+            names = coded_names(self.sample.arms)
+            yield named_table(["Arm", "Missing", "Share"], names, rows, panels)
+        for x in shown:
+            if np.isfinite(x.p):
+                they = f"those{self._of(x)}" if self._of(x) else "they"
+                yield wrapped(f"Test that {they} are as common in every arm: p = {number(x.p)}")
 
     def notes(self) -> Iterator[str]:
-        if self.differs:
+        if differing := [x.outcome.name for x in self.each if x.differs]:
+            which = f" of {listed(differing)}" if len(self.each) > 1 else ""
             yield (
-                "Outcomes are missing more often in some arms than in others. The estimates are "
-                "biased if the units that are missing differ from the rest."
+                f"Outcomes{which} are missing more often in some arms than in others. The "
+                "estimates are biased if the units that are missing differ from the rest."
             )
+        for x in self.each:
+            if not x.is_complete and (coming := x.still_coming).any():
+                names = [self.sample.batches.names[t] for t in np.flatnonzero(coming)]
+                batches = f"batch{'es' * (len(names) > 1)} {listed(names)}"
+                yield (
+                    f"The unknown outcomes{self._of(x)} in {batches} are taken to be pending, and "
+                    f"do not count as attrition: {coming.sum():,.0f}."
+                )
 
     def remarks(self) -> Iterator[str]:
-        unknown, share = self.missing
-        if unknown.any():
+        for x in self.incomplete:
+            unknown, share = x.missing
             spread = f"{np.nanmin(share):.1%} to {np.nanmax(share):.1%} of an arm"
-            yield f"Units whose outcome is missing are left out: {unknown.sum():,.0f}, or {spread}."
+            yield (
+                f"Units whose outcome{self._of(x)} is missing are left out: {unknown.sum():,.0f}, "
+                f"or {spread}."
+            )
         yield from self.notes()
 
     def stored(self) -> dict[str, Stored]:
-        missing = by_arm(self.sample.arms, ["units", "share"], *self.missing)
-        return {"p_missing": self.p, "missing": missing}
+        first = self.each[0]
+        missing = by_arm(self.sample.arms, ["units", "share"], *first.missing)
+        return {"p_missing": first.p, "missing": missing}
