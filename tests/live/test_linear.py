@@ -174,7 +174,9 @@ def test_the_policy_learns_from_the_residuals_of_a_regression():
 
     frame = observed(started())
     fit = smf.ols("reward ~ w + region", first := frame[:150]).fit()
-    residuals = first.reward - (1 - 1 / fit.fvalue) * fit.fittedvalues
+    y = first.reward
+    shrunken = y.mean() + (1 - 1 / fit.fvalue) * (fit.fittedvalues - y.mean())
+    residuals = y - shrunken.clip(y.min(), y.max())
     expected = linear_shares(first.chosen_arm_numeric, residuals, 3)
     assert_allclose(bbandits.next(first, **ADJUSTED)["probabilities"].ravel(), expected, atol=1e-6)
     assert_allclose(

@@ -251,7 +251,7 @@ def test_the_frozen_log_goes_on(log):
 def test_the_frozen_log_of_version_2_goes_on_and_is_run_again(log):
     shutil.copy(Path(__file__).with_name("log2_survey.log"), log)
     result = bbandits.next(data := Path(__file__).with_name("log2_survey.csv"), log=log)
-    assert_allclose(result["probabilities"].ravel(), [0.30292, 0.59708, 0.05, 0.05], atol=1e-5)
+    assert_allclose(result["probabilities"].ravel(), [0.2875, 0.6125, 0.05, 0.05], atol=1e-5)
     assert experiment(data, log=log).mechanism.design.rule.sizes == (30, 30, 30, 90)
 
 
