@@ -31,7 +31,9 @@ class Study:
     effect: float = 0.0  # of take-up on an amount, or on the trait behind a 0/1 outcome
     takeup: tuple[float, float] = (0.0, 1.0)  # in arm 0, and in the others
     lost: float = 0.0  # at random, in every arm
-    kept: float = 0.0  # the share, with the lowest outcomes, that leave arm 0 and no other
+    kept: float = 0.0  # the share, with the lowest outcomes, that leaves one arm and no other
+    leaving: int = 0  # that arm
+    side: int = 1  # -1 if those with the highest outcomes leave instead
     options: tuple = ()
 
     def run(self, rng):
@@ -58,7 +60,7 @@ class Study:
         # Those with better prospects are keener.
         keen = special.ndtr(-(0.7 * z + 0.51**0.5 * rng.standard_normal(n)))
         took = 1.0 * (keen < np.where(arm == 0, *self.takeup))
-        leaves = (rng.random(n) < self.lost) | ((arm == 0) & (special.ndtr(z) < self.kept))
+        leaves = (rng.random(n) < self.lost) | ((arm == self.leaving) & ~self._stays(z))
         y = np.where(leaves, np.nan, self._outcome(z + shift, took))
         columns = {"y": y, "arm": arm, "batch": np.full(n, batch), "took": took, "x": x + shift}
         columns["cluster"] = batch * self.size + np.arange(self.size).repeat(self.people)
@@ -66,6 +68,9 @@ class Study:
         columns["rare"] = 1.0 * (x + shift + rng.standard_normal(n) > 3.5)
         columns["region"] = np.digitize(x + shift + rng.standard_normal(n), [-1, 0, 1, 2])
         return columns | {f"p{k}": e[:, k].repeat(self.people) for k in range(self.arms)}
+
+    def _stays(self, z):
+        return special.ndtr(self.side * z) >= self.kept
 
     def _outcome(self, z, took):
         if self.outcome == "normal":
@@ -102,7 +107,7 @@ class Study:
         rng = np.random.default_rng(0)
         z, noise = rng.standard_normal((2, 2_000_000))
         keen = special.ndtr(-(0.7 * z + 0.51**0.5 * noise))
-        z = z[(special.ndtr(z) >= self.kept) & (keen >= self.takeup[0]) & (keen < self.takeup[1])]
+        z = z[self._stays(z) & (keen >= self.takeup[0]) & (keen < self.takeup[1])]
         return (self._outcome(z, 1) - self._outcome(z, 0)).mean()
 
 
@@ -151,8 +156,12 @@ STUDIES = {
         "Thompson, equal attrition": Study(effect=0.1, lost=0.2),
         "three arms, batches of 50": Study(arms=3, size=50, effect=0.2, kept=0.3),
         "earnings with zeros": Study(outcome="earnings", effect=0.3, kept=0.15, drift=1),
+        "earnings, the highest leave": Study(outcome="earnings", effect=0.3, kept=0.1, side=-1),
+        "greedy, the lowest leave arm 1": Study("greedy", effect=0.2, kept=0.15, leaving=1),
         "0/1, rate .4": Study(outcome=0.4, effect=0.2, kept=0.15),
         "0/1, rate .05": Study(outcome=0.05, effect=0.2, kept=0.15),
+        "0/1, rate .01": Study(outcome=0.01, effect=0.2, kept=0.15),
+        "0/1, rate .2, the highest leave": Study(outcome=0.2, effect=0.2, kept=0.18, side=-1),
         "0/1, rate .85": Study(outcome=0.85, kept=0.13),
         "clusters": Study(size=20, people=10, effect=0.2, kept=0.15),
         "personal probabilities": Study("personal", effect=0.2, kept=0.15),
@@ -164,6 +173,7 @@ STUDIES = {
         "25% against 20%": Study("greedy", effect=1, takeup=(0.2, 0.25)),
         "earnings, 30% against 20%": Study(outcome="earnings", effect=1, takeup=(0.2, 0.3)),
         "0/1, rate .05, 50% against none": Study(outcome=0.05, effect=0.3, takeup=(0, 0.5)),
+        "0/1, rate .01, 50% against 10%": Study(outcome=0.01, effect=0.5, takeup=(0.1, 0.5)),
         "clusters, 40% against 20%": Study(size=20, people=10, effect=1, takeup=(0.2, 0.4)),
         "personal, 40% against 20%": Study("personal", effect=1, takeup=(0.2, 0.4)),
         "by draws, 50% against none": Study(

@@ -47,7 +47,7 @@ def anderson_rubin(
 
     @cache
     def signed(angle: float) -> float:
-        return effect(scale * math.tan(angle))
+        return float(np.nan_to_num(effect(scale * math.tan(angle))))  # what is constant shows none
 
     if not signed(-_INFINITY) * signed(_INFINITY) < 0:
         return EffectOfTakeup(p=p)

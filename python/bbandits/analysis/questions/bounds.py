@@ -181,6 +181,11 @@ class Bounds(Question):
     def notes(self) -> Iterator[str]:
         if not self.is_shown:
             yield "The option bounds shows how far the missing outcomes could move each effect."
+        elif np.isnan(self.bounds).any():
+            yield (
+                "A bound or its limit is missing where the two arms share no batch with known "
+                "outcomes, or where those that are left after trimming do not vary."
+            )
 
     def remarks(self) -> Iterator[str]:
         if self.is_shown:
