@@ -10,7 +10,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
+from bbandits.inference.estimate import p_value
+from bbandits.inference.joint import joint_p
+from bbandits.inference.procedures import Procedure
+from bbandits.inference.terms import Terms
 from bbandits.model.cells import Cells
+from bbandits.model.contrasts import Contrasts
 from bbandits.model.history import History
 
 
@@ -46,6 +51,18 @@ class Case:
         moments = np.swapaxes(batches, 0, 1).reshape(5, -1, 1, self.arms, runs)
         cells = Cells(*moments[: 2 if binary else 5])
         return History(cells, binary, np.array(probabilities)[:, None])
+
+    def rejections(self, history, test, level=0.05):
+        """In percent."""
+        variance = "published" if test == "published" else "guarded"
+        procedure = Procedure("aipw" if "aipw" in test else "bols", variance)
+        if "joint" in test:
+            p = joint_p(history, procedure)
+        else:
+            pairs = Contrasts.against(0, self.arms if test == "holm" else 2)
+            z = procedure.fit(Terms(history, pairs)).test.at(self.null).z
+            p = len(pairs) * np.fmin.reduce(p_value(z).reshape(len(pairs), -1))
+        return 100 * np.mean(np.less.outer(p, level), axis=0)
 
     def _shares(self, count, total, squares):
         if self.policy == "uniform" or not count.any():
@@ -105,6 +122,15 @@ def gifts(*shares, size=(1,), shift=(0,), sigma=1.0):
     return outcome
 
 
+def noisier(outcome, mean, spread):
+    """The same mean in every batch, with a spread that changes."""
+    return lambda rng, arm, batch: mean + (outcome(rng, arm, batch) - mean) * spread[batch]
+
+
+def ratings(rng, arm, batch):
+    return rng.choice(np.arange(1.0, 6), arm.shape, p=[0.05, 0.1, 0.3, 0.4, 0.15])
+
+
 def counts(*means):
     return lambda rng, arm, batch: 1.0 * rng.poisson(_of(means, arm))
 
@@ -148,6 +174,10 @@ NULLS = {
     "the same, 5 x 10": Case(normal(0, sd=(1, 3)), (10,) * 5),
     "the same, Thompson, 3 x 60": thompson(normal(0, sd=(1, 3)), (60,) * 3),
     "the same, Thompson, 100 x 4": thompson(normal(0, sd=(1, 3)), (4,) * 100),
+    "normal, sd 1 and 10, 3 x 200": Case(normal(0, sd=(1, 10)), (200,) * 3, rate=0.1),
+    "normal, sd 1 and 10, Thompson, 10 x 100": thompson(normal(0, sd=(1, 10)), (100,) * 10, 0.02),
+    "normal, sd 1 and 3, 2 x 500": Case(normal(0, sd=(1, 3)), (500,) * 2, rate=0.05),
+    "normal, sd 1 and 10, even split, 2 x 6": Case(normal(0, sd=(1, 10)), (6, 6), "uniform"),
     "normal, a drift of 2": Case(normal(0, level=np.linspace(0, 2, 10))),
     "normal, weekends of 60 with sd 2": Case(normal(0, spread=1 + WEEKEND), WEEK, rate=0.1),
     "normal, 2,400 and then 7 x 300 with sd 3": Case(
@@ -157,6 +187,8 @@ NULLS = {
         tests="bols aipw joint"),
     "normal, ten arms, independent, 10 x 100": Case(
         normal(0), (100,) * 10, arms=10, independent=True, tests="bols aipw joint aipw-joint"),
+    "ratings of 1 to 5, 20 x 6": Case(ratings, (6,) * 20, rate=0.3),
+    "the same, five arms, 12 x 10": Case(ratings, (10,) * 12, rate=0.5, arms=5),
     "lognormal": Case(gifts(1)),
     "lognormal, eps .1, 25 x 100": Case(gifts(1), (100,) * 25, rate=0.1),
     "lognormal, 100 x 4": Case(gifts(1), (4,) * 100),
@@ -167,6 +199,10 @@ NULLS = {
     "90% zeros": Case(gifts(0.1)),
     "90% zeros, Thompson, 5 x 100": thompson(gifts(0.1), (100,) * 5),
     "90% zeros, even split, 100 x 4": Case(gifts(0.1), (4,) * 100, "uniform"),
+    "90% zeros, 1,600 and then 4 x 200 with thrice the spread": thompson(
+        noisier(gifts(0.1), 0.1 * math.e**0.5, (1, 3, 3, 3, 3)), (1600,) + (200,) * 4, 0.25),
+    "lognormal, 340 and then 2 x 40 with thrice the spread": thompson(
+        noisier(gifts(1), math.e**0.5, (1, 3, 3)), (340, 40, 40)),
     "Poisson .1": Case(counts(0.1), (100,) * 25, rate=0.1),
     "20% give, or 5% four times as much, 10 x 100": Case(ASKS, (100,) * 10),
     "the same, 10 x 1,000": Case(ASKS, (1000,) * 10),
@@ -181,6 +217,14 @@ NULLS = {
     "rate .98, 5 x 100": Case(rates(0.98), (100,) * 5, rate=0.1),
     "rates .02 and .06, testing .04": thompson(rates(0.02, 0.06), null=0.04),
     "rates .3 and .6, testing .3": thompson(rates(0.3, 0.6), null=0.3),
+    "rates .9 and .99, testing .09, 10 x 100": thompson(rates(0.9, 0.99), (100,) * 10, null=0.09),
+    "rates .6 and .9, testing .3, 5 x 40": thompson(rates(0.6, 0.9), (40,) * 5, null=0.3),
+    "rates .02 and .98, testing .96, 20 x 4": thompson(rates(0.02, 0.98), (4,) * 20, null=0.96),
+    "rates 0 and .05 that rise by .95, testing .05": Case(
+        rates(0, 0.05, level=(0, 0, 0.95, 0.95)), (40,) * 4, "uniform", null=0.05),
+    "rate .9, three arms, 8 x 200, eps .05": Case(rates(0.9), (200,) * 8, rate=0.05, arms=3),
+    "rate .97, Thompson, 10 x 200, floor .02": thompson(rates(0.97), (200,) * 10, 0.02),
+    "rate .3, Thompson, no floor, 100 x 20": thompson(rates(0.3), (20,) * 100, 0.0),
     "a launch of 3,000 at .02, then .10": thompson(rates(0.02, level=[0] + [0.08] * 14), LAUNCH),
     "rate .05, ten arms": Case(rates(0.05), arms=10, tests="bols aipw joint holm aipw-joint"),
     "rate .05, ten arms, independent": Case(
@@ -188,6 +232,7 @@ NULLS = {
     "rate .02, adjusted": Case(adjusted_rates(0.02)),
     "rate .02, adjusted, Thompson": thompson(adjusted_rates(0.02)),
     "rate .02, adjusted, Thompson, 5 x 100": thompson(adjusted_rates(0.02), (100,) * 5),
+    "rate .05, adjusted, Thompson, 100 x 4": thompson(adjusted_rates(0.05), (4,) * 100),
     "rate .04, adjusted for a weak covariate": thompson(adjusted_rates(0.04, slope=0.2)),
     "rate .1, adjusted for a strong covariate": thompson(adjusted_rates(0.1, slope=3)),
     "earnings with 20% zeros, adjusted": Case(adjusted_earnings(0.8)),
@@ -198,6 +243,7 @@ EFFECTS = {
     "normal, sd 1 and 3, 0 against .4": Case(normal(0, 0.4, sd=(1, 3))),
     "10 units with sd 1 against 150 with sd 20": Case(
         normal(0, -5, sd=(20, 1)), (2, 158), rate=0.125, tests="bols"),
+    "normal, sd 1 and 10, 0 against 1, Thompson": thompson(normal(0, 1, sd=(1, 10)), (100,) * 10),
     "normal, 0 against .5, 100 x 4": Case(normal(0, 0.5), (4,) * 100),
     "lognormal, shifted by .35": Case(gifts(1, shift=(0, 0.35)), (100,) * 25, rate=0.1),
     "lognormal, 1.65 against 2": Case(gifts(1, size=(1, 1.213)), (100,) * 25, rate=0.1),

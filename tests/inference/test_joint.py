@@ -84,7 +84,8 @@ def test_a_study_may_keep_its_arms_in_any_order_and_only_their_pooled_squares():
         kept_sums=cells.map(lambda part: part.sum(axis=(0, 1))),
         pooled_squares=full.sums.squares[order],
     )
-    assert joint_p(kept, Procedure()) == approx(joint_p(full, Procedure()), rel=0.03)
+    expected = joint_p(known_to_be_normal(full), Procedure())
+    assert joint_p(kept, Procedure()) == approx(expected, rel=0.03)
 
 
 def test_units_weighted_one_by_one_give_what_their_common_probability_gives():

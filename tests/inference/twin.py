@@ -120,9 +120,18 @@ def guarded_rates(arm, reward, batch, null=0.0):
     return estimate, (estimate - null) / math.sqrt(variance + max(own - variance, 0) / 3)
 
 
-def _slope(residuals, df, power):
+def _slope(residuals, df):
     m2, m3, m4 = (np.sum(residuals**k) / df for k in (2, 3, 4))
-    return m3 / m2 * min(abs(m3) / math.sqrt(m2 * abs(m4 - m2**2)), 1) ** power
+    return m3 / m2 * min(abs(m3) / math.sqrt(m2 * abs(m4 - m2**2)), 1) ** 3
+
+
+def _gain_together(shared, weights):
+    second = third = 0
+    for (a, r), w in zip(shared, weights, strict=True):
+        residuals, df = np.concatenate([a - a.mean(), r - r.mean()]), max(len(a) + len(r) - 2, 1)
+        second += w**2 * (1 / len(a) + 1 / len(r)) * np.sum(residuals**2) / df
+        third += w**3 * (1 / len(a) ** 2 - 1 / len(r) ** 2) * np.sum(residuals**3) / df
+    return third / second
 
 
 def guarded_means(arm, reward, batch, null=0.0):
@@ -131,13 +140,13 @@ def guarded_means(arm, reward, batch, null=0.0):
     cells = [[pair[k] for pair in pairs if len(pair[k])] for k in (0, 1)]
     residuals = [np.concatenate([cell - cell.mean() for cell in own]) for own in cells]
     df = np.array([sum(len(cell) - 1 for cell in own) for own in cells])
-    own_slopes = np.array([_slope(*each, 3) for each in zip(residuals, df, strict=True)])
-    pooled_slope = _slope(np.concatenate(residuals), df.sum(), 1)
+    own_slopes = np.array([_slope(*each) for each in zip(residuals, df, strict=True)])
+    pooled_slope = sum(np.sum(x**3) for x in residuals) / sum(x @ x for x in residuals)
 
     squares, v = np.array([own @ own for own in residuals]), np.zeros(2)
     pooled = squares.sum() / df.sum()
     for k in (0, 1):
-        own = (squares[k] + pooled) / (df[k] + 1)
+        own = max(squares[k] / max(df[k], 1), pooled / (1 + df[k]) ** 2)
         moved = own + pooled_slope * (np.concatenate(rows).mean() - rows[k].mean())
         v[k] = np.median([own, moved, pooled])
     estimate, _, shared, weights = _bols(pairs, *v, np.unique(batch, return_counts=True)[1])
@@ -146,7 +155,8 @@ def guarded_means(arm, reward, batch, null=0.0):
     inverse = np.array([[1 / len(a), 1 / len(r)] for a, r in shared])
     pulls = weights**3 @ inverse**2 * [1, -1] * v / (weights**2 @ inverse @ v) * (null - estimate)
     alike = _permutation(shared, weights, estimate)
-    variance = max(own, own + own_slopes @ pulls, min(alike, own + pooled_slope * pulls.sum()))
+    together = (null - estimate) * _gain_together(shared, weights)
+    variance = max(own, own + own_slopes @ pulls, min(alike, own + together))
     t = (estimate - null) / math.sqrt(variance)
     return estimate, math.copysign(
         stats.norm.isf(stats.t.sf(abs(t), dof * (variance / own) ** 2)), t

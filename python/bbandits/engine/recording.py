@@ -21,6 +21,7 @@ from bbandits.model.stopping import Status
 # is taken cell by cell is as good as the pooled one, and one draw can stand for all the cells.
 _ENOUGH_DF = 80
 _CELLS_AT_ONCE = 100_000
+_MOMENTS = ("count", "total", "squares", "cubes", "fourths")
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def simulate(
     environment.put_off_spreads()
     strata, runs, kept = len(design.strata), block.runs, list(arms)
     shape = design.batches, strata, len(kept), runs
-    names = ("count", "total") if scenario.binary else ("count", "total", "squares")
+    names = ("count", "total") if scenario.binary else _MOMENTS
     is_plain = strata == 1 and design.has_fixed_sizes
     is_plain &= not scenario.attrition and scenario.own is None and design.rule is None
     units = (
@@ -65,8 +66,7 @@ def simulate(
             blank = np.empty if design.rule is None else np.zeros  # a rule may end the loop early
             drawn = [name for name in names if name in parts]
             record = dict(zip(drawn, blank((len(drawn), *shape)), strict=True))
-            moments = record if scenario.binary else (*names, "cubes", "fourths")
-            sums = {name: np.zeros_like(assigned) for name in moments if name in parts}
+            sums = {name: np.zeros_like(assigned) for name in drawn}
         for name, part in record.items():
             for place, arm in enumerate(kept):
                 part[batch, :, place] = getattr(cells, name)[:, arm]

@@ -14,7 +14,6 @@ from bbandits.inference.bols import (
     Batches,
     Combination,
     Estimator,
-    Spread,
     block_scales,
     satterthwaite,
 )
@@ -110,16 +109,16 @@ class AIPW(_OfScores, Batches):
             terms, scores.means, noise, usable.all(axis=1), scores.sizes[:, 0], average
         )
 
-    def own_spread(self, combination: Combination, variances: Floats) -> Spread:
-        """With no more df than the scores' own variance has, which comes batch by batch."""
-        pooled, terms = super().own_spread(combination, variances), self.terms
+    def own_df(self, combination: Combination, variances: Floats) -> Floats:
+        """No more than the scores' own variance has, which comes batch by batch."""
+        pooled, terms = super().own_df(combination, variances), self.terms
         if terms.spreads is None:
             return pooled
         squares, df = (part.sum(axis=1, keepdims=True) for part in terms.spreads)
         parts = (self.noise * terms.weights**2 * variances)[:, None]
         weights = np.square(combination.weights)[:, None] * block_scales(squares, df, variances)
         error = (parts * parts / np.maximum(df, 1)).sum(axis=2)
-        return pooled._replace(df=np.fmin(pooled.df, satterthwaite(weights, parts.sum(2), error)))
+        return np.fmin(pooled, satterthwaite(weights, parts.sum(axis=2), error))
 
     def allow_for(self, variance: Floats, combination: Combination) -> Floats:
         """Where the spread changes over time, or with the probabilities, the scores show it."""

@@ -23,13 +23,6 @@ class Combination(NamedTuple):
     total: Floats  # sum(w)
 
 
-class Spread(NamedTuple):
-    """The variance A of an estimate from each arm's own outcomes, and its degrees of freedom."""
-
-    variance: Floats
-    df: Floats
-
-
 class Estimator:
     """An estimate that is a weighted sum of outcomes. The guard needs nothing else of it."""
 
@@ -56,17 +49,20 @@ class Estimator:
         """K: the same sum of their cubes, which has the sign of the arm in the contrast."""
         raise NotImplementedError
 
-    def own_spread(self, combination: Combination, variances: Floats) -> Spread:
-        """A = sum(L s²), with each arm's variance s² pooled over its cells, and Satterthwaite's df.
+    def own_variance(self, combination: Combination, variances: Floats) -> Floats:
+        """A = sum(L s²), with each arm's variance s² pooled over its cells.
 
         An arm that shows no spread, since its units are alone in their cells, takes `variances`.
         """
         df, squares, _ = self.moments
         own = np.where(df > 0, squares / np.maximum(df, 1), variances)
-        loadings = self.loadings(combination)
-        parts = loadings * variances
-        error = (parts * parts / np.maximum(df, 1)).sum(axis=0)
-        return Spread((loadings * own).sum(axis=0), ratio(parts.sum(axis=0) ** 2, error))
+        return (self.loadings(combination) * own).sum(axis=0)
+
+    def own_df(self, combination: Combination, variances: Floats) -> Floats:
+        """Satterthwaite's degrees of freedom of A, if the arms have these variances."""
+        parts = self.loadings(combination) * variances
+        error = (parts * parts / np.maximum(self.moments.df, 1)).sum(axis=0)
+        return ratio(parts.sum(axis=0) ** 2, error)
 
     def pooled_variance(self, combination: Combination, null: Floats | float) -> Floats:
         """P = sum(L) s², with one variance s² for all the arms, whose contrast is `null`."""
@@ -74,6 +70,15 @@ class Estimator:
         if terms.binary:
             return loading * terms.pooled_mean * (1 - terms.pooled_mean)
         return loading * self.moments.pooled_variance
+
+    def pooled_gain(self, combination: Combination, variances: Floats, slope: Floats) -> Floats:
+        """The slope of A on the estimate, if all the arms have one shape."""
+        return self.gain(combination, variances, slope)
+
+    def gain(self, combination: Combination, variances: Floats, slopes: Floats) -> Floats:
+        """sum(b K v)/sum(L v): the slope of A on the estimate, if each arm's variance has b."""
+        third = (slopes * self.third_loadings(combination) * variances).sum(axis=0)
+        return ratio(third, (self.loadings(combination) * variances).sum(axis=0))
 
     def allow_for(self, variance: Floats, combination: Combination) -> Floats:
         """The estimate's variance, from the one that the outcomes' spread alone would give."""
@@ -186,37 +191,48 @@ class BatchedOLS(Batches):
         sums = np.einsum("tsn,tsjn,tsjn->jn", weights * weights * weights, inverse, inverse)
         return sums * self.terms.weights**3
 
-    def own_spread(self, combination: Combination, variances: Floats) -> Spread:
+    def own_variance(self, combination: Combination, variances: Floats) -> Floats:
         """Neyman's variance A = sum(W² c² s²/n), with each cell's own sample variance s².
 
         A variance pooled over an arm's rows would follow its large cells, whereas the estimate's
-        noise comes from the small ones. Satterthwaite's df are those at `variances`.
+        noise comes from the small ones.
         """
         terms = self.terms
-        if terms.spreads is None:
-            return super().own_spread(combination, variances)
-        (squares, df), weights = terms.spreads, self.block_weights(combination)
-        noise = terms.inverse_count * terms.weights**2
-        parts, inverse_df = noise * variances, (df > 0) / np.maximum(df, 1)
-        expected = parts.sum(axis=2)
-        observed = np.einsum("tsjn,tsjn,tsjn->tsn", noise, squares, inverse_df)
-        error = np.einsum("tsjn,tsjn,tsjn->tsn", parts, parts, inverse_df)
+        if not (terms.binary or terms.spreads):
+            return super().own_variance(combination, variances)
+        weights, of_block = self.block_weights(combination), terms.variance_of(terms.mean_variances)
         if terms.smallest <= 1:
-            # A unit that is alone in its cell shows no spread there, although an outlier would
-            # move the estimate. It takes its share of the block's squared gap from the estimate.
-            # The block's own pull on the estimate hides the part W of that gap, for which the
-            # block's other cells stand in. For matched pairs this gives the paired t test.
+            parts = terms.inverse_count * variances
+            share = terms.variance_of(parts * (terms.cells.count == 1))
+            share /= np.maximum(terms.variance_of(parts), 1e-300)
+            of_block += share * self.lone_spread(combination)
+        return np.einsum("tsn,tsn,tsn->n", weights, weights, of_block)
+
+    def lone_spread(self, combination: Combination) -> Floats:
+        """The variance of each block's contrast, by its squared gap from the estimate.
+
+        A unit that is alone in its cell shows no spread there, although an outlier would move the
+        estimate. The block's own pull on the estimate hides the part W of the squared gap, for
+        which its other cells stand in. For matched pairs this gives the paired t test.
+        """
+        terms, weights = self.terms, self.block_weights(combination)
+        assert terms.spreads
+        squares, df = (part.sum(axis=2) for part in terms.spreads)
+        hidden = weights * terms.variance_of(terms.inverse_count) * squares / np.maximum(df, 1)
+        return (self._squared_gaps(combination.estimate) + hidden) / _lone_df(weights, df)
+
+    def own_df(self, combination: Combination, variances: Floats) -> Floats:
+        terms = self.terms
+        if terms.spreads is None:
+            return super().own_df(combination, variances)
+        (squares, df), weights = terms.spreads, self.block_weights(combination)
+        parts = terms.inverse_count * terms.weights**2 * variances
+        error = np.einsum("tsjn,tsjn,tsjn->tsn", parts, parts, (df > 0) / np.maximum(df, 1))
+        if terms.smallest <= 1:
             alone = np.einsum("tsjn,tsjn->tsn", parts, terms.cells.count == 1)
-            others = df.sum(axis=2)
-            stand_in = noise.sum(axis=2) * squares.sum(axis=2) / np.maximum(others, 1)
-            gaps = self._squared_gaps(combination.estimate) + weights * stand_in
-            own_df = np.maximum(1 - weights * (others == 0), 1e-9)
-            observed += alone / np.maximum(expected, 1e-300) * gaps / own_df
-            error += alone * alone / own_df
-        weights = weights * weights
-        variance = np.einsum("tsn,tsn->n", weights, observed)
-        weights = weights * block_scales(squares, df, variances)
-        return Spread(variance, satterthwaite(weights, expected, error))
+            error += alone * alone / _lone_df(weights, df.sum(axis=2))
+        weights = weights * weights * block_scales(squares, df, variances)
+        return satterthwaite(weights, parts.sum(axis=2), error)
 
     def pooled_variance(self, combination: Combination, null: Floats | float) -> Floats:
         """P = sum(W² s² sum(c²/n)), with s² pooled over a block's cells, whose contrast is `null`.
@@ -237,11 +253,32 @@ class BatchedOLS(Batches):
             of_block = (noise * squares + self._squared_gaps(null)) / (df + 1)
         return np.einsum("tsn,tsn,tsn->n", weights, weights, of_block)
 
+    def pooled_gain(self, combination: Combination, variances: Floats, slope: Floats) -> Floats:
+        """sum(W³ m3 sum(c³/n²))/sum(W² m2 sum(c²/n)), with m2 and m3 pooled over a block's cells.
+
+        One slope for all the blocks would understate that of the noisy ones, which decide the test.
+        """
+        terms, weights = self.terms, self.block_weights(combination)
+        if terms.cells.cubes is None or terms.spreads is None:
+            return super().pooled_gain(combination, variances, slope)
+        (squares, df), inverse = terms.spreads, terms.inverse_count
+        second = weights * weights / np.maximum(df.sum(axis=2), 1)
+        third = second * weights * (inverse * inverse * terms.weights**3).sum(axis=2)
+        cubes = (terms.cells.cubes * (squares > 0)).sum(axis=2)
+        noise = np.einsum("tsn,tsn,tsn->n", second, terms.variance_of(inverse), squares.sum(axis=2))
+        return np.nan_to_num(ratio(np.einsum("tsn,tsn->n", third, cubes), noise))
+
     def _squared_gaps(self, centre: Floats | float) -> Floats:
         """Of each block's own contrast from `centre`. Mere rounding error counts as none."""
         means = self.terms.cell_means
         gaps = np.square(self.terms.contrast_of(means) - centre)
         return np.where(gaps > 1e-26 * self.terms.variance_of(means * means), gaps, 0.0)
+
+
+def _lone_df(weights: Floats, df: Floats) -> Floats:
+    """1, or 1 - W in a block of lone units only. One that is the whole estimate shows nothing."""
+    left = 1 - weights * (df == 0)
+    return np.where(left > 1e-9, left, np.nan)
 
 
 def block_scales(squares: Floats, df: Floats, variances: Floats) -> Floats:

@@ -31,17 +31,13 @@ ENOUGH_IN_LARGE_STRATA = 0.9
 # moments are taken over all its rows. Check: AIPW in batches of four, in corrections.py.
 FEWEST_FOR_A_SHAPE = 5
 
-# The guard. A slope of the variance on the mean is multiplied by |r| to one of these powers, where
-# r is the correlation of the two. Check: corrections.py, which tries other powers.
+# The guard
 
-# An arm's own slope has no cap, so it should count only where a few large outcomes are nearly all
-# of the arm's spread. A lower power costs power on lognormal outcomes. A higher one lets rare large
-# gifts against common small ones reject more than 9% of true nulls.
+# An arm's own slope of the variance on the mean is multiplied by |r| to this power, where r is the
+# correlation of the two. That slope has no cap, so it should count only where a few large outcomes
+# are nearly all of the arm's spread. A lower power costs power on lognormal outcomes. A higher one
+# lets rare large gifts against common small ones reject more often. Check: corrections.py.
 OWN_SLOPE_POWER = 3
-# The pooled slope is capped by the pooled variance, so it can count nearly in full. At 0, its mere
-# noise would cost power where an arm's spread is far below the other's. At 2, the residuals of a
-# rare 0/1 outcome reject over 6% of true nulls.
-POOLED_SLOPE_POWER = 1
 
 # Covariates. These change the precision or a note, and never the level. Check: covariate_rates.py.
 

@@ -28,7 +28,7 @@ def covariance(fitted: Fitted, se: Floats) -> Floats:
     for of_arm in np.split(used, np.flatnonzero(np.diff(arms[used])) + 1):
         sharing = contrast[of_arm]
         products[sharing[:, None], sharing] += loadings[of_arm] @ loadings[of_arm].T
-    stretch = ratio(se, np.sqrt(products.diagonal()))
+    stretch = ratio(np.where(np.isfinite(se), se, np.nan), np.sqrt(products.diagonal()))
     return (products + products.T) / 2 * np.outer(stretch, stretch)
 
 

@@ -203,6 +203,11 @@ class HeldSettings(Terms):
     def cell_means(self) -> Floats:
         return self.stretch * self.cells.mean
 
+    @property
+    def mean_variances(self) -> Floats:
+        assert self.spreads
+        return self.spreads[0] * self.inverse_count / np.maximum(self.spreads[1], 1)
+
     @cached_property
     def within(self) -> Floats:
         return self._floored(self._plain.within, self.df)

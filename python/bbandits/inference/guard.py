@@ -6,11 +6,13 @@ The symbols are those of docs/methods.md, "The guard". validation/corrections.py
 small functions below out in turn, and shows the design that needs it.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from bbandits.arrays import Bools, Floats, ratio
 from bbandits.inference.bols import Estimator
-from bbandits.inference.constants import OWN_SLOPE_POWER, POOLED_SLOPE_POWER
+from bbandits.inference.constants import OWN_SLOPE_POWER
 from bbandits.inference.estimate import normal_equivalent
 from bbandits.inference.inversion import UNBOUNDED, Bounds, Statistic
 from bbandits.inference.rates import pair_under_null
@@ -30,13 +32,14 @@ class GuardedMeans:
         v = weighting_variances(estimator, None if slopes is None else slopes[1])
         self.combination = combination = estimator.combine(None if terms.binary else v)
         self.estimate = combination.estimate
-        own, self.df = estimator.own_spread(combination, v)
+        own, self.df = estimator.own_variance(combination, v), estimator.own_df(combination, v)
         self.own, self.gains = estimator.allow_for(own, combination), None
         if slopes is not None:
-            # S/(null - estimate) = sum(b K v)/sum(L v), with the own and with the pooled slopes b.
-            pull = estimator.third_loadings(combination) * v
-            pull = ratio(pull, (estimator.loadings(combination) * v).sum(axis=0))
-            self.gains = [(slope * pull).sum(axis=0) for slope in slopes]
+            alone, together = slopes
+            self.gains = (
+                estimator.gain(combination, v, alone),
+                estimator.pooled_gain(combination, v, together),
+            )
             pooled = estimator.pooled_variance(combination, self.estimate)
             self.pooled = estimator.allow_for(pooled, combination)
 
@@ -45,8 +48,7 @@ class GuardedMeans:
         if self.gains is not None:
             by_own, by_pooled = (-gap * gain for gain in self.gains)
             variance = under_null(self.own, by_own, by_pooled, self.pooled)
-            # Satterthwaite's df for V, of which only the part A is noisy.
-            df = df / np.fmax(ratio(self.own, variance), 1e-6) ** 2
+            df = raised_df(df, self.own, variance)
         se = np.sqrt(variance)
         return Statistic(self.estimate, normal_equivalent(ratio(gap, se), df), se)
 
@@ -61,8 +63,13 @@ def under_null(own: Floats, by_own: Floats, by_pooled: Floats, pooled: Floats) -
     return np.maximum(own + np.maximum(by_own, 0), np.minimum(pooled, own + by_pooled))
 
 
-def variance_slope(m2: Floats, m3: Floats, m4: Floats, power: float = OWN_SLOPE_POWER) -> Floats:
-    """b = |r|^power m3/m2, from central moments: how fast a sample's variance rises with its mean.
+def raised_df(df: Floats, own: Floats, variance: Floats) -> Floats:
+    """df (V/A)²: Satterthwaite's for V, of which only the part A is noisy."""
+    return df / np.fmax(ratio(own, variance), 1e-6) ** 2
+
+
+def own_slope(m2: Floats, m3: Floats, m4: Floats) -> Floats:
+    """b = |r|³ m3/m2, from an arm's central moments: how fast its variance rises with its mean.
 
     m3/m2 is the slope of the regression of the sample variance on the sample mean, and
     r = m3/sqrt(m2 (m4 - m2²)) is their correlation. |r| is 1 for an outcome with two values, and
@@ -70,7 +77,7 @@ def variance_slope(m2: Floats, m3: Floats, m4: Floats, power: float = OWN_SLOPE_
     """
     slope = ratio(m3, m2)
     r_squared = np.fmin(np.abs(ratio(slope * m3, m4 - m2 * m2)), 1)
-    return np.nan_to_num(slope * r_squared ** (power / 2))
+    return np.nan_to_num(slope * r_squared ** (OWN_SLOPE_POWER / 2))
 
 
 def _slopes(estimator: Estimator) -> tuple[Floats, Floats] | None:
@@ -81,30 +88,30 @@ def _slopes(estimator: Estimator) -> tuple[Floats, Floats] | None:
     df, squares, higher = estimator.moments
     if higher is None:
         return None
-    powers = np.array([squares, *higher])
-    own, pooled = ratio(powers, df), ratio(powers.sum(axis=1), df.sum(axis=0))
-    return (
-        variance_slope(own[0], own[1], own[2]),
-        variance_slope(pooled[0], pooled[1], pooled[2], POOLED_SLOPE_POWER),
-    )
+    together = np.nan_to_num(ratio(higher[0].sum(axis=0), squares.sum(axis=0)))
+    return own_slope(*ratio(np.array([squares, *higher]), df)), together
 
 
 def weighting_variances(estimator: Estimator, slope: Floats | None) -> Floats:
     """The v of each arm in the batches' weights, which must not follow its luck.
 
-    It is the arm's own variance, with one more degree of freedom at the pooled one. Then it moves
-    towards the pooled one, as far as `slope` times the arm's distance from the pooled mean. Rates
-    would always move all the way, so their v are equal.
+    It is the arm's own variance, moved towards the pooled one as far as `slope` times the arm's
+    distance from the pooled mean. Rates would always move all the way, so their v are equal.
     """
     terms = estimator.terms
     if terms.binary:
         return np.ones(terms.count.shape)
-    pooled = estimator.moments.pooled_variance
-    own = (estimator.moments.squares + pooled) / (estimator.moments.df + 1)
+    (df, squares, _), pooled = estimator.moments, estimator.moments.pooled_variance
+    own = np.maximum(squares / np.maximum(df, 1), least_weighting_variance(pooled, df))
     if slope is not None:
         moved = own + slope * (terms.pooled_mean - terms.mean)
         own = np.clip(moved, np.minimum(own, pooled), np.maximum(own, pooled))
     return np.where(own > 0, own, np.where(pooled > 0, pooled, 1.0))
+
+
+def least_weighting_variance(pooled: Floats, df: Floats) -> Floats:
+    """s²/(1 + df)²: a few equal outcomes, such as ratings, do not show an arm to be constant."""
+    return pooled / np.square(1 + df)
 
 
 class GuardedRates:
@@ -124,19 +131,24 @@ class GuardedRates:
         if self.others is not None:
             self.others.estimate = self.estimate
         if self.is_pair.any():
-            self.loadings = estimator.loadings(combination)[:2]
-            self.count = ratio(1.0, self.loadings)  # the equal units that would be as precise
-            self.total = self.count * estimator.arm_means(combination)[:2].clip(0, 1)
-            rate = self.total.sum(axis=0) / self.count.sum(axis=0)
-            self.at_zero = self._q(np.where(rate < 1 - 1e-14, rate, 1.0))
-            pooled = estimator.pooled_variance(combination, 0.0)
-            self.within = np.where(self.at_zero > 0, ratio(pooled, self.at_zero), 1.0)
-            self.own = estimator.own_spread(
-                combination, np.ones(estimator.terms.count.shape)
-            ).variance
+            self.pooled = estimator.pooled_variance(combination, 0.0)
+            self.own = estimator.own_variance(combination, np.ones((len(c), 1)))
 
-    def _q(self, rates: Floats) -> Floats:
-        return (self.loadings * rates * (1 - rates)).sum(axis=0)
+    @cached_property
+    def _arms(self) -> tuple[Floats, Floats, Floats]:
+        """Each arm's L, the equal units that would be as precise, and their successes."""
+        loadings = self.estimator.loadings(self.combination)[:2]
+        count = ratio(1.0, loadings)
+        return loadings, count, count * self.estimator.arm_means(self.combination)[:2].clip(0, 1)
+
+    def _score_variance(self, null: float | Floats) -> Floats:
+        """V0 = P Q(d)/Q(0)."""
+        loadings, count, total = self._arms
+        rate, rates = total.sum(axis=0) / count.sum(axis=0), pair_under_null(count, total, null)
+        at_zero = loadings.sum(axis=0) * rate * (1 - rate) * (rate < 1 - 1e-14)
+        within = np.where(at_zero > 0, ratio(self.pooled, at_zero), 1.0)
+        variance = within * (loadings * rates * (1 - rates)).sum(axis=0)
+        return np.maximum(variance, least_variance(null, loadings))
 
     def at(self, null: float | Floats) -> Statistic:
         if self.others is None:
@@ -147,11 +159,9 @@ class GuardedRates:
         return Statistic(*np.where(self.is_pair, self._pairs_at(np.clip(null, -1, 1)), others))
 
     def _pairs_at(self, null: float | Floats) -> Statistic:
-        variance = self.within * self.at_zero
+        variance = self.pooled
         if np.any(null):
-            at_null = self.within * self._q(pair_under_null(self.count, self.total, null))
-            at_null = np.maximum(at_null, least_variance(null, self.loadings))
-            variance = np.where(np.equal(null, 0), variance, at_null)
+            variance = np.where(np.equal(null, 0), variance, self._score_variance(null))
         variance = towards_estimate(variance, self.own)
         se = np.sqrt(self.estimator.allow_for(variance, self.combination))
         return Statistic(self.estimate, ratio(self.estimate - null, se), se)
@@ -168,7 +178,7 @@ def towards_estimate(score: Floats, own: Floats) -> Floats:
     The likelihood ratio test has, to first order, the variance a third of the way from the null to
     the estimate. That counts where it is the larger, which is in the long tail of a small cell.
     """
-    return score + np.maximum(own - score, 0) / 3
+    return score + np.fmax(own - score, 0) / 3
 
 
 def _is_pair(c: Floats) -> Bools:

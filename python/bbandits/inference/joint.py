@@ -16,7 +16,7 @@ from bbandits.inference.covariance import arm_variances
 from bbandits.inference.estimate import p_value
 from bbandits.inference.multiplicity import simes
 from bbandits.inference.procedures import Fitted, Procedure, looks_of
-from bbandits.inference.terms import Terms, merged
+from bbandits.inference.terms import Terms, merged, moments_of
 from bbandits.model.cells import Cells
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.history import History
@@ -96,10 +96,8 @@ def _sum_of_squares_p(z: Floats, fitted: Fitted) -> Floats:
 
 def each_against_the_rest(history: History) -> Terms:
     """The pairs of each arm and all the others. The columns run through arms, then runs."""
-    cells = history.cells
-    cells = Cells(*list(vars(cells).values())[: 2 if history.binary else 5])
-    kept = slice(None) if history.kept is None else list(history.kept)
-    sums, squares = history.sums[kept], history.pooled_squares
+    cells = moments_of(history.cells, history.binary)
+    squares = history.pooled_squares
     if squares is not None:
         between = _rest(Cells(cells.count, cells.total, np.zeros(cells.count.shape))).squares
         assert between is not None
@@ -108,8 +106,6 @@ def each_against_the_rest(history: History) -> Terms:
         _paired(cells, _rest(cells)),
         history.binary,
         by_stratum=history.by_stratum,
-        # Without each cell's third and fourth moments, those of the rest are its arms' sums.
-        kept_sums=_paired(sums, sums.map(_others)) if cells.cubes is None else None,
         pooled_squares=squares,
     )
     if history.probabilities is not None:

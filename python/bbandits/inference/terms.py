@@ -25,6 +25,13 @@ class ArmMoments(NamedTuple):
         return ratio(self.squares.sum(axis=0), self.df.sum(axis=0))
 
 
+def moments_of(cells: Cells, binary: bool) -> Cells:
+    """Without the parts that no test reads."""
+    if binary:
+        return Cells(cells.count, cells.total)
+    return Cells(cells.count, cells.total, cells.squares, cells.cubes, cells.fourths)
+
+
 class Terms:
     """Cells are batches x strata x terms x columns, and an arm's sums terms x columns.
 
@@ -38,9 +45,7 @@ class Terms:
         self.weights = self.per_column(contrasts.weights)
         self.padding = None if contrasts.weights.all() else self.weights == 0
         cells = history.cells
-        # Each cell's third and fourth moments are needed only to select or to pool strata.
-        moments = 2 if self.binary else 3 if cells.count.shape[1] == 1 else 5
-        self.cells = Cells(*list(vars(cells).values())[:moments]).map(self.gather)
+        self.cells = moments_of(cells, self.binary).map(self.gather)
         self.units = history.units  # batches x strata x columns, in all the arms
         if self.units.shape[-1] > 1 and len(contrasts) > 1:
             self.units = np.tile(self.units, len(contrasts))
@@ -186,32 +191,31 @@ class Terms:
         return np.where(squares <= self.count * np.square(1e-14 * self.mean), 0.0, squares)
 
     @property
-    def shape(self) -> tuple[Floats, Floats] | None:
-        """The skewness and the excess kurtosis of the arms together."""
-        if (higher := (moments := self.moments(np.zeros(1, bool))).higher) is None:
-            return None
-        m2, m3, m4 = (ratio(x.sum(axis=0), self.count.sum(axis=0)) for x in (moments[1], *higher))
-        return np.nan_to_num(ratio(m3, m2**1.5)), np.fmax(ratio(m4, m2 * m2), 3.0) - 3
+    def mean_variances(self) -> Floats:
+        """s²/n of each cell, or 0 where it has fewer than two units."""
+        count = self.cells.count
+        df = count - 1 if self.smallest > 1 else np.maximum(count - 1, 1)
+        if self.binary:
+            result = 1 - self.cell_means
+            result *= self.cell_means
+            return np.divide(result, df, out=result)
+        assert self.spreads
+        return self.spreads[0] * self.inverse_count / df
 
     def moments(self, over_all_rows: Bools) -> ArmMoments:
         """About the cells' means, or in the columns that are marked about the arm's mean."""
-        df, squares, higher = self.df, self.within, None
+        df, squares = self.df, self.within
         if over_all_rows.any():
             df = np.where(over_all_rows, np.maximum(self.count - 1, 0), df)
             squares = np.where(over_all_rows, self.squares, squares)
-        if self.binary or self.history.sums.cubes is None:
-            return ArmMoments(df, squares, higher)
         cells = self.cells
-        if cells.cubes is None:
-            sums = self.history.sums.map(lambda x: self.gather(x, True) * (self.weights != 0))
-        else:
-            sums = cells.map(lambda part: part.sum(axis=(0, 1)))
-        higher = np.array([sums.cubes, sums.fourths])
+        if cells.squares is None or cells.cubes is None or cells.fourths is None:
+            return ArmMoments(df, squares, None)
+        higher = np.array([part.sum(axis=(0, 1)) for part in (cells.cubes, cells.fourths)])
         if over_all_rows.any():
-            # Without each cell's own cubes this leaves out one term, which only adds caution.
-            own = (np.zeros(1) if x is None else x for x in (cells.squares, cells.cubes))
-            between = _between(cells.count, cells.mean - np.nan_to_num(self.mean), *own)
-            higher = higher + np.sum(between[1:], axis=(1, 2)) * over_all_rows
+            gaps = cells.mean - np.nan_to_num(self.mean)
+            between = _between(cells.count, gaps, cells.squares, cells.cubes)
+            higher += np.sum(between[1:], axis=(1, 2)) * over_all_rows
         return ArmMoments(df, squares, higher * (squares > 0))
 
 
