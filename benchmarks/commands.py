@@ -1,12 +1,14 @@
 """Every command through every interface, on odd shapes, and again at ten times the size.
 
-python benchmarks/commands.py [a word in the names of the jobs to run]
+python benchmarks/commands.py [--cpu] [a word in the names of the jobs to run]
 
 Each job runs in a fresh process, so its time includes start-up. An ado file's time is that of the
-stand-in for Stata, without loading its data. Peak memory needs Linux or macOS.
+stand-in for Stata, without loading its data. Peak memory needs Linux or macOS. With --cpu, jobs
+keep to one core and CPU time is shown, which other work on the machine disturbs less.
 """
 
 import contextlib
+import glob
 import io
 import json
 import os
@@ -18,6 +20,8 @@ import time
 from dataclasses import dataclass, field
 
 INTERFACES = ("ado", "python", "cli")
+ONE_CORE = "LOKY_MAX_CPU_COUNT"
+clock = time.process_time if os.environ.get(ONE_CORE) == "1" else time.perf_counter
 FIFTY = [round(0.2 + k / 500, 3) for k in range(50)]
 
 
@@ -38,6 +42,8 @@ class Job:
 
 STUDY, THOMPSON = {"monte_carlo": True, "nograph": True}, {"thompson": True}
 NAMES = ["reward", "chosen_arm", "batch"]
+PEOPLE, X = {"rows": 10_000, "people": True}, ["x1", "x2", "x3", "i.district"]
+STATED, LINEAR = THOMPSON | {"nograph": True}, {"policy": "linear"}
 JOBS = {
     "sim, one run of 100,000 rows": Job("sim", [1, 2], {"size": 4000}, "size"),
     "sim, one run of 2,500 batches": Job("sim", [0.5, 0.6], THOMPSON | {"batch": 2500}, "batch"),
@@ -51,6 +57,17 @@ JOBS = {
         "sim", [0.001] * 3, STUDY | THOMPSON | {"n": 10_000}, "n"),
     "sim, study of lognormal outcomes": Job(
         "sim", [1, 1], STUDY | {"distribution": "lognormal", "n": 10_000}, "n"),
+    "sim, linear policy with 3 moderators": Job(
+        "sim", [1, 1, 1], STUDY | LINEAR | {"slopes": "0 .1 .2 \\ .1 0 0 \\ 0 0 0", "n": 200}, "n"),
+    "power, covariates and take-up": Job(
+        "power", [0.1, 0.15], THOMPSON | {"r2": 0.3, "takeup": [1, 0.7], "n": 10_000}, "n"),
+    "power, an early outcome": Job(
+        "power", [1, 1.1], THOMPSON | {"distribution": "normal", "learn_from": [0.2, 0.3],
+                                       "correlation": 0.5, "n": 1000}, "n"),
+    "power, randomization test": Job(
+        "power", [0.1, 0.15], THOMPSON | {"method": "randomization", "n": 200}, "n"),
+    "plan, with its page": Job(
+        "plan", [0.2, 0.22, 0.3], THOMPSON | {"batch": 6, "n": 1000, "report": "p.html"}, "n"),
     "power, 6 designs, graph": Job(
         "power", [0.1, 0.13], THOMPSON | {"size": [30, 300, 3000], "n": 10_000, "graph": True},
         "n"),
@@ -59,10 +76,27 @@ JOBS = {
     "analyze, 2,500 batches of 3, AIPW, exact test": Job(
         "analyze", NAMES, {"policy": "uniform", "aipw": True, "rerandomize": 199, "nograph": True},
         "rows", {"rows": 7500, "arms": 3, "size": 3}),
+    "analyze, 10,000 people, design stated": Job("analyze", NAMES, STATED, "rows", PEOPLE),
+    "analyze, the same with covariates": Job(
+        "analyze", NAMES, STATED | {"covariates": X}, "rows", PEOPLE),
+    "analyze, the same with 3 outcomes and their index": Job(
+        "analyze", NAMES, STATED | {"other_outcomes": ["y2", "y3"], "index": True}, "rows", PEOPLE),
+    "analyze, the same with take-up, bounds and balance": Job(
+        "analyze", NAMES, STATED | {"takeup": "took", "bounds": True, "balance": X}, "rows",
+        PEOPLE),
+    "analyze, the same with a learnt rule": Job(
+        "analyze", NAMES, STATED | {"rule": X}, "rows", PEOPLE),
+    "analyze, the same with its report page": Job(
+        "analyze", NAMES, THOMPSON | {"report": "p.html", "no_plot": True}, "rows", PEOPLE),
+    "next, 10,000 people, with a log and an export": Job(
+        "next", NAMES, THOMPSON | {"id": "id", "log": "p.log", "export": "p.csv"}, "rows", PEOPLE),
     "initialize, 50,000 units, 50 arms": Job(
         "initialize", [], {"arms": 50, "id": "id", "strata": "site"}, "rows", {"rows": 50_000}),
     "update, 50,000 units, 50 arms": Job(
         "update", NAMES, THOMPSON | {"clipping": 0.01}, "rows", {"rows": 50_000, "arms": 50}),
+    "update, 50,000 units, 4 arms, moderators": Job(
+        "update", NAMES, LINEAR | {"moderators": ["age", "i.site"]}, "rows",
+        {"rows": 50_000, "arms": 4}),
     "race, 3 agents, 50 arms, graphs": Job(
         "race", ["greedy", "ucb", "thompson"], {"arms": 50, "runs": 500, "steps": 1000}, "steps"),
     "fit, 500 people, graph": Job(
@@ -77,7 +111,14 @@ def write_data(job, path):
     import bbandits
 
     rng, rows, arms = np.random.default_rng(1), job.data["rows"], job.data.get("arms")
-    if job.command == "fit":
+    if job.data.get("people"):
+        run = bbandits.sim([0.3, 0.33, 0.36], thompson=True, batch=10, size=rows // 10, seed=1)
+        frame = run.to_frame()[NAMES].assign(id=np.arange(rows))
+        for name in ("x1", "x2", "x3", "y2", "y3"):
+            frame[name] = rng.normal(size=rows) + frame.reward / 5 * name.startswith("y")
+        frame["district"] = rng.integers(20, size=rows)
+        frame["took"] = (frame.chosen_arm > 0) * (rng.random(rows) < 0.7) * 1
+    elif job.command == "fit":
         frame = bbandits.fit(simulate=True, people=rows // 100, trials=100, seed=1).to_frame()
     elif job.command == "analyze":
         labels = np.array(
@@ -93,6 +134,7 @@ def write_data(job, path):
     else:
         ids = [f"household-{i}" for i in range(rows)]
         frame = pd.DataFrame({"id": ids, "site": rng.integers(20, size=rows)})
+        frame["age"] = rng.integers(18, 80, size=rows)
     if job.command == "update":
         frame = bbandits.initialize(frame, arms=arms, id="id", strata="site", seed=1).to_frame()
         frame["reward"] = np.where(frame.batch == 1, rng.random(rows) < 0.2, np.nan)
@@ -104,21 +146,21 @@ def words(value):
 
 
 def ado(job, stack):
-    start = time.perf_counter()
+    start = clock()
     from bbandits.testing import Stata
 
     stata = stack.enter_context(Stata())
-    loading = time.perf_counter()
+    loading = clock()
     stata.run("set seed 1\n" + "use data.dta" * bool(job.data))
-    start += time.perf_counter() - loading
+    start += clock() - loading
     name = "bbandits" if job.command == "analyze" else f"bbandits_{job.command}"
     options = (k if x is True else f"{k}({' '.join(words(x))})" for k, x in job.options.items())
     stata.run(f"{name} {' '.join(words(job.arguments))}, {' '.join(options)}")
-    return time.perf_counter() - start, stata.sfi_calls.total()
+    return clock() - start, stata.sfi_calls.total()
 
 
 def python(job, stack):
-    start = time.perf_counter()
+    start = clock()
     import bbandits
 
     function, saving = getattr(bbandits, job.command), {}
@@ -131,11 +173,11 @@ def python(job, stack):
         result.save_figures("figure.png", replace=True)
     if not saving:
         result.save("out.dta", replace=True)
-    return time.perf_counter() - start, 0
+    return clock() - start, 0
 
 
 def cli(job, stack):
-    start = time.perf_counter()
+    start = clock()
     from bbandits.cli import main
 
     line = [job.command, *["data.dta"] * bool(job.data), *words(job.arguments)]
@@ -143,7 +185,7 @@ def cli(job, stack):
         line += [f"--{name.replace('_', '-')}", *([] if value is True else words(value))]
     drawn = "graph" in sys.argv[1]
     main([*line, "--saving", "out.dta", "--replace", *["--figures", "figure.png"] * drawn])
-    return time.perf_counter() - start, 0
+    return clock() - start, 0
 
 
 def measure(name, scale, step):
@@ -151,6 +193,8 @@ def measure(name, scale, step):
     job = JOBS[name].at(int(scale))
     if step == "data":
         return job.data and write_data(job, "data.dta")
+    for written in glob.glob("p.*"):
+        os.remove(written)
     with contextlib.ExitStack() as stack, contextlib.redirect_stdout(io.StringIO()):
         seconds, calls = globals()[step](job, stack)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -181,4 +225,5 @@ if __name__ == "__main__":
     if len(sys.argv) == 4:
         print(json.dumps(measure(*sys.argv[1:])))
     else:
-        main("".join(sys.argv[1:]))
+        os.environ |= {ONE_CORE: "1"} if "--cpu" in sys.argv else {}
+        main("".join(word for word in sys.argv[1:] if word != "--cpu"))
