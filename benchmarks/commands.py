@@ -171,7 +171,7 @@ def python(job, stack):
     print(result)
     if result.figures():
         result.save_figures("figure.png", replace=True)
-    if not saving:
+    if not saving and job.command != "plan":
         result.save("out.dta", replace=True)
     return clock() - start, 0
 
@@ -184,7 +184,8 @@ def cli(job, stack):
     for name, value in job.options.items():
         line += [f"--{name.replace('_', '-')}", *([] if value is True else words(value))]
     drawn = "graph" in sys.argv[1]
-    main([*line, "--saving", "out.dta", "--replace", *["--figures", "figure.png"] * drawn])
+    saving = "p.toml" if job.command == "plan" else "out.dta"
+    main([*line, "--saving", saving, "--replace", *["--figures", "figure.png"] * drawn])
     return clock() - start, 0
 
 
