@@ -52,6 +52,22 @@ assert abs(r(N) / 10000 - e(reject_bols)) < 1e-12
 bbandits_sim 1 2, batch(900) size(2)
 assert _N == 1800
 
+// A large table arrives through a temporary file, and long work goes to worker processes.
+bbandits_sim .3 .4 .5, monte_carlo thompson n(150000) seed(1) nograph threads(1)
+local one_core = bols_p[150000]
+bbandits_sim .3 .4 .5, monte_carlo thompson n(150000) seed(1) nograph threads(2)
+assert _N == 150000 & bols_p[150000] == `one_core' & c(changed) == 0
+
+// Typed alone, a command shows its report again.
+bbandits_sim
+assert _N == 150000 & "`e(cmd)'" == "bbandits_sim"
+
+bbandits_sim 0 1, policy(linear) slopes(1 -1) batch(4) probabilities seed(1)
+assert p_arm1 > .9 if batch == 3 & x1 < 0
+assert p_arm1 < .1 if batch == 3 & x1 > 1
+bbandits_sim 0 1, policy(uniform) batch(2) r2(.5) takeup(1 .5) learn_from(.2 .4) seed(1)
+assert !missing(x1) & (early == 0 | early == 1)
+
 // Rows of means, batches of their own sizes, and a rule that ends the run.
 bbandits_sim .1 .3 \ .3 .1, thompson targeted sizes(200 100 100) seed(1)
 matrix means = e(means)
@@ -151,6 +167,79 @@ replace reward = mod(school, 3) == 0
 bbandits reward chosen_arm batch, aipw rerandomize(99) nograph
 assert e(N) == 200 & e(N_clust) == 40 & e(p_rerandomize) <= 1
 matrix drop res
+
+// One batch in which arm 1 adds 2 for the half who take it up.
+clear
+set obs 800
+generate arm = mod(_n, 2)
+label define offer 0 "Control" 1 "Offer"
+label values arm offer
+generate region = _n > 400
+generate town = cond(region, "York", "Leeds")
+generate school = ceil(_n / 8) * 2 + arm
+generate pair = ceil(_n / 2)
+generate x = mod(pair, 5)
+generate took = arm * mod(pair, 2)
+generate y = x + 2 * took
+generate cost = -y + mod(pair, 3)
+
+bbandits y i.arm, nograph
+matrix table = r(table)
+assert abs(table[1, 1] - 1) < 1e-9 & e(batches) == 1
+matrix p = e(p)
+assert table[4, 1] == p[1, 1]
+local se = table[2, 1]
+bbandits, level(80)
+assert r(level) == 80 & e(level) == c(level)
+capture predict fitted
+assert _rc == 321
+bbandits y ib1.arm, vce(cluster school) nograph
+matrix table = e(table)
+assert abs(table[1, 1] + 1) < 1e-9 & e(N_clust) == 200
+bysort region: bbandits y arm
+assert e(sample) == region
+graph display Estimates_1
+
+bbandits y arm, covariates(i.x town) balance(x) nograph detail
+matrix table = e(table)
+assert abs(table[1, 1] - 1) < .02 & table[1, 2] < `se' & e(r2) > .5 & e(p_balance) > .9
+bbandits y arm, other_outcomes(cost) index reverse(cost) nograph
+matrix table = e(table)
+assert rowsof(table) == 3 & abs(table[2, 1] + 1) < 1e-9 & table[3, 1] > 0
+bbandits y arm, takeup(took) nograph
+matrix table = e(takeup)
+assert abs(table[1, 1] - 2) < 1e-6
+
+// Lee's bounds trim a fifth of the control's values 0 to 4, which leaves a mean of 1.5 or 2.5.
+generate seen = cond(arm, 10, x)
+replace seen = -99 if arm & x == 0
+capture bbandits seen arm, nograph
+assert _rc == 459
+bbandits seen arm, missing(-99) bounds nograph
+matrix table = e(bounds)
+assert abs(table[1, 1] - 7.5) < 1e-6 & abs(table[1, 2] - 8.5) < 1e-6
+generate answer = 2 - took
+bbandits answer arm, success(1) nograph
+matrix table = e(table)
+assert abs(table[1, 1] - .5) < 1e-9
+clear
+
+// bbandits_plan, and the commands that follow its file
+bbandits_plan .2 .6, thompson batch(2) size(50) n(200) labels(Letter "Text message") seed(1) ///
+    saving("`stem'.toml") report("`stem'.html")
+erase "`stem'.html"
+set obs 100
+generate id = _n
+bbandits_initialize, plan("`stem'.toml")
+replace reward = mod(id, 5) < 2 * chosen_arm - 1 if batch == 1
+bbandits_update reward chosen_arm batch, plan("`stem'.toml")
+replace reward = mod(id, 5) < 2 * chosen_arm - 1
+bbandits reward chosen_arm batch, plan("`stem'.toml") report("`stem'.html") nograph
+assert e(deviations) == 0 & "`e(method)'" == "randomization"
+bbandits reward chosen_arm batch, plan("`stem'.toml") method(bols) nograph
+assert e(deviations) == 1
+erase "`stem'.html"
+erase "`stem'.toml"
 clear
 
 // bbandits_power
@@ -176,6 +265,10 @@ assert e(superiority) > 0.975 & e(superiority) < 1
 bbandits_power 0 0.3, optimize(units) policy(uniform) batch(3) n(500) seed(1)
 bbandits_power 0 0.3, `e(design)' n(2000) seed(2)
 assert abs(e(power) - 0.8) < 0.08
+
+// Covariates that explain three quarters of the variance halve the standard error.
+bbandits_power 0 0.05, policy(uniform) r2(.75) seed(1)
+assert abs(e(power) - 0.705) < 4 * e(power_se)
 
 bbandits_sim 1 1, distribution(poisson) policy(uniform) batch(2) seed(1)
 tempfile table
@@ -242,6 +335,17 @@ assert e(stopped) & missing(chosen_arm) == (batch == 3)
 bbandits_update reward chosen_arm batch, verify
 clear
 
+// With moderators, each unit has probabilities of its own.
+set obs 400
+generate id = _n
+generate old = mod(_n, 2)
+bbandits_initialize, batches(2) id(id) seed(1)
+replace reward = (chosen_arm == 2) == old if batch == 1
+bbandits_update reward chosen_arm batch, policy(linear) moderators(i.old)
+assert abs(p_arm1 - old) < .1 if batch == 2
+bbandits_update reward chosen_arm batch, verify
+clear
+
 // bbandits_next
 tempfile log
 bbandits_next, greedy eps(0.2) arms(control "short video") log("`log'")
@@ -251,7 +355,10 @@ set obs 40
 generate wave = 1
 generate condition = cond(_n <= 20, "control", "short video")
 generate donated = _n > 25
-bbandits_next donated condition wave, log("`log'")
+bbandits_next donated condition wave, log("`log'") export("`log'.csv")
+erase "`log'.csv"
+matrix table = e(ranges)
+assert table[2, 1] == table[1, 2] + 1
 matrix percent = e(percent)
 assert percent[1, 1] == 10 & percent[2, 1] == 90
 bbandits donated condition wave, log("`log'") nograph
@@ -332,5 +439,5 @@ capture bbandits_fit choice reward, id(id) offered(offered0 offered1)
 assert _rc == 459
 clear
 
-matrix drop boundary means percent prob_best probabilities table
+matrix drop boundary means p percent prob_best probabilities table
 display "bbandits passed every check."
