@@ -26,7 +26,7 @@ program bbandits_plan, eclass
         cluster(name) base(string) pairwise contrast(string) interactions over(name) ///
         batch_weights(string) anytime rerandomize(string) aipw covariates(string)    ///
         OTHER_outcomes(string) index reverse(string) cluster_weights(string)         ///
-        bounds balance(string)                                                       ///
+        bounds balance(string) moderators(string)                                    ///
         LABels(string asis) OUTcome(string) TItle(string)                            ///
         plan(string asis) SAVing(string asis) report(string asis) ]
     _bbandits_load 3.0.0

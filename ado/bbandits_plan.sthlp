@@ -26,6 +26,7 @@
 {synopt:{it:analysis_options}}the tests, as for {helpb bbandits}{p_end}
 {synopt:{opt lab:els(names)}}a name for each arm, from arm 0 on{p_end}
 {synopt:{opt out:come(name)}}the outcome's name{p_end}
+{synopt:{opt moderators(names)}}with {cmd:policy(linear)}, the variables that each unit's probabilities follow{p_end}
 {synopt:{opt ti:tle(text)}}the study's title{p_end}
 {synopt:{opt sav:ing(file[, replace])}}write the study file, as .toml{p_end}
 {synopt:{opt report(file[, replace])}}write the pre-analysis plan, as .html{p_end}

@@ -795,6 +795,7 @@ def plan(
     factors: Many[Any] | None = None,
     strata: Many[Any] | None = None,
     cluster: Text | None = None,
+    moderators: Many[Any] | None = None,
     arm: int | None = 1,
     clusters: Many[float] | None = None,
     distribution: str | Distribution | None = None,
@@ -929,6 +930,8 @@ def plan(
     cluster : str, optional
         The column of clusters: groups that were assigned whole, or people assigned again
         and again.
+    moderators : object, optional
+        With policy(linear): each unit gets probabilities of its own, from these columns.
     arm : int, default 1
         The arm that is tested, from 0.
     clusters : list of float, optional

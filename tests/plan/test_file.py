@@ -35,11 +35,12 @@ def test_a_released_key_keeps_its_name_and_section():
         "study": "title outcome labels id missing success",
         "design": "policy eps targeted decay exploration_phase mix control prior clipping "
         "temperature bonus assignment minimize delay efficacy superiority inferiority equivalence "
-        "futility batch size sizes factors strata cluster",
+        "futility batch size sizes factors strata cluster moderators",
         "simulation": "arm strata clusters distribution standard_deviations drift attrition means "
-        "target n seed",
+        "target n seed r2 slopes takeup learn_from correlation",
         "analysis": "pairwise contrast factors interactions over method test_value level mcompare "
-        "variance batch_weights anytime stationary rerandomize aipw covariates reference_arm",
+        "variance batch_weights anytime stationary rerandomize aipw covariates reference_arm "
+        "other_outcomes index reverse cluster_weights learn_from takeup bounds balance",
     }
     assert {f"{at}.{x}" for at, names in released.items() for x in names.split()} <= set(keys())
 

@@ -12,7 +12,17 @@ from bbandits import InputError
 from bbandits.cli import main
 from bbandits.commands.study.file import read_study
 from bbandits.testing import StataError
-from plan.helpers import DESIGN, LABELS, PLAN, RATES, deviations, roster, run_on_roster, write_plan
+from plan.helpers import (
+    DESIGN,
+    LABELS,
+    PLAN,
+    RATES,
+    Page,
+    deviations,
+    roster,
+    run_on_roster,
+    write_plan,
+)
 
 QUICK = {"rerandomize": 99}
 DESIGNS = [
@@ -135,6 +145,20 @@ def test_numbers_go_to_the_simulation_and_names_to_the_analysis():
     result = bbandits.analyze(bbandits.sim(plan=PLAN, seed=1).to_frame(), plan=PLAN)
     assert (result.method, result.mcompare, deviations(result)) == ("randomization", "holm", {})
     assert (read_study(PLAN)["analysis.learn_from"], result.seed) == ("early", 1)
+
+
+def test_the_linear_policy_reads_the_plans_variables():
+    model = {"covariates": "site", "moderators": "age", "factors": 2, "slopes": [0, 0.1, 0.2]}
+    write_plan([0, 0.1, 0.5], policy="linear", thompson=None, distribution="normal", **model)
+    result = bbandits.analyze(run_on_roster(), plan=PLAN, report="r.html")
+    assert (result.method, deviations(result)) == ("aipw", {})
+    assert "probabilities of its own, which depend on age" in Page("r.html").text["Methods"]
+    result = bbandits.analyze(run_on_roster({4: {"moderators": "none"}}), plan=PLAN)
+    assert deviations(result) == {"moderators": ("age", "none in batch 4")}
+    with pytest.raises(InputError, match="probabilities of its own"):
+        bbandits.analyze(bbandits.sim(plan=PLAN).to_frame(), plan=PLAN)
+    with pytest.raises(InputError, match=r"moderators\(\) applies only with policy\(linear\)"):
+        write_plan(moderators="age")
 
 
 def test_named_arms_take_the_plans_order_and_not_the_alphabets():

@@ -7,7 +7,9 @@ from bbandits.model.experiment import Experiment
 _AUTHORS = "For the authors"
 
 
-def checklist(experiment: Experiment, conduct: Conduct, has_plan: bool) -> list[Block]:
+def checklist(
+    experiment: Experiment, conduct: Conduct, has_plan: bool, has_balance: bool
+) -> list[Block]:
     design = "Methods" if conduct.steps else _AUTHORS
     plan = "The pre-analysis plan" if has_plan else _AUTHORS
     changes = "Deviations; the authors give the reasons" if has_plan else _AUTHORS
@@ -25,7 +27,8 @@ def checklist(experiment: Experiment, conduct: Conduct, has_plan: bool) -> list[
         ("13a, 13b, 16", "Numbers assigned, lost and analysed", "Participants; Batches"),
         ("14a", "Dates of recruitment and follow-up", _AUTHORS),
         ("14b, 14c", "Why the experiment ended, and the decisions that were taken", decisions),
-        ("15a, 15b", "Baseline data, also by stage", _AUTHORS),
+        ("15a", "Baseline data", "Results" if has_balance else _AUTHORS),
+        ("15b", "Baseline data by stage", _AUTHORS),
         ("17a, 17b, 18", "Estimates and their precision", "Results; Figures"),
         ("17c", "Interim results on which decisions rested", "Batches"),
         ("19 to 23, 25", "Harms, limitations, interpretation, registration and funding", _AUTHORS),

@@ -15,7 +15,7 @@ _MOST_NAMED = 12  # arms
 def methods(answers: Sequence[Question], conduct: Conduct) -> Iterator[str]:
     method = answers[0].method
     yield " ".join(filter(None, [*_sample(method), *_design(conduct), *_stopping(method, conduct)]))
-    yield " ".join(filter(None, _analysis(answers)))
+    yield " ".join(filter(None, _analysis(answers, conduct)))
 
 
 def _sample(method: Method) -> Iterator[str]:
@@ -44,20 +44,25 @@ def _design(conduct: Conduct) -> Iterator[str]:
             yield f"The units of {when} were assigned elsewhere."
             continue
         first, *rest = wording.policy_sentences(policy, conduct.arms[0])
+        rest += wording.model_sentences(steps[0].model)
         if len(phases) == 1:
             yield from (first, *rest)
         elif first in earlier:  # only its settings changed
-            news = [sentence for sentence in rest if sentence not in earlier]
-            yield f"In {when}, the settings are: {policy.describe()}." if news or rest else ""
+            yield f"In {when}, the settings are: {policy.describe()}."
+            yield from wording.model_sentences(steps[0].model)
         else:
             yield from (f"In {when}, u{first[1:]}", *(x for x in rest if x not in earlier))
         earlier = {first, *rest}
     strata = f"stratum of {listed(conduct.strata)}" if conduct.strata else ""
-    yield wording.assignment_sentence(conduct.assignment, strata)
+    if not any(step.model.moderators for step in conduct.steps):
+        yield wording.assignment_sentence(conduct.assignment, strata)
     for step in conduct.steps:
         for arms, verb in ((step.withdrawn, "Withdrawn by hand"), (step.added, "Added")):
             if arms:
                 yield f"{verb} before batch {step.batch}: {listed(list(map(quoted, arms)))}."
+    if len({step.minimize for step in conduct.steps if not step.is_initial}) > 1:
+        lower = batches_text([step.batch for step in conduct.steps if step.minimize])
+        yield f"In {lower} alone, the algorithm took a lower outcome to be better."
     if not conduct.is_recorded:
         yield "This design is the one that was stated to the software, which has no record of it."
 
@@ -75,12 +80,16 @@ def _stopping(method: Method, conduct: Conduct) -> Iterator[str]:
         yield "The experiment has not ended."
 
 
-def _analysis(answers: Sequence[Question]) -> Iterator[str]:
+def _analysis(answers: Sequence[Question], conduct: Conduct) -> Iterator[str]:
     """Each question says what it did, so that none can be left out or misstated here."""
     method = answers[0].method
     inquiry, experiment, options = method.inquiry, method.experiment, vars(method.options)
     overview, *rest = (list(answer.remarks()) for answer in answers)
-    yield from (text for text in overview if text != f"Design: {experiment.description}.")
+    # Only the analysis knows what a stated linear policy turned out to read.
+    is_told = conduct.is_recorded or not any(
+        x.policy.reads_units for x in conduct.steps if x.policy
+    )
+    yield from (x for x in overview if not is_told or x != f"Design: {experiment.description}.")
     yield wording.estimand_sentence(options, experiment.sample.arms.names[inquiry.reference])
     yield "Units count in the arms to which they were assigned."
     yield from wording.test_sentences(method.name, options)

@@ -26,6 +26,8 @@ WORKS = {
     "experiments for policy choice. Econometrica 89(1).",
     "Lan and DeMets 1983": "Lan, K. K. G. and D. L. DeMets. 1983. Discrete sequential boundaries "
     "for clinical trials. Biometrika 70(3).",
+    "Lee 2009": "Lee, D. S. 2009. Training, wages, and sample selection: estimating sharp bounds "
+    "on treatment effects. Review of Economic Studies 76(3).",
     "O'Brien and Fleming 1979": "O'Brien, P. C. and T. R. Fleming. 1979. A multiple testing "
     "procedure for clinical trials. Biometrics 35(3).",
     "Pocock 1977": "Pocock, S. J. 1977. Group sequential methods in the design and analysis of "

@@ -12,6 +12,7 @@ from bbandits.commands.pages.references import references
 from bbandits.commands.pages.wording import listed, named, percent, quoted
 from bbandits.commands.power.report import title
 from bbandits.commands.power.result import PowerResult
+from bbandits.commands.study.conduct import Model
 from bbandits.commands.study.file import StudyFile
 from bbandits.commands.study.keys import keys, keys_in, shown
 from bbandits.text import plural
@@ -110,9 +111,11 @@ def _assignment(study: StudyFile, simulation: PowerResult) -> Iterator[str]:
         )
     if delay := study["design.delay"]:
         yield f"A batch's outcomes are expected to be known {plural(delay, 'batch')} later."
-    if moderators := study["design.moderators"]:
-        yield f"Each unit has probabilities of its own, which depend on {named(moderators)}."
-    if levels := study["design.factors"]:
+    moderators = study["design.moderators"]
+    if policy.reads_units:
+        model = Model(study["design.factors"], study["analysis.covariates"], moderators)
+        yield from wording.model_sentences(model)
+    elif levels := study["design.factors"]:
         yield f"The arms combine factors of {listed(list(map(str, levels)))} levels."
     if cluster := study["design.cluster"]:
         yield f"The clusters of {cluster} are assigned whole."
@@ -210,7 +213,9 @@ def _power(study: StudyFile, simulation: PowerResult) -> Iterator[Block]:
             cells.append(f"{value:,.{decimals}f}" if math.isfinite(value) else "")
             cells[-1] += f" ({error:.{decimals}f})" if error > 0 else ""
         rows.append([measure.label, *cells])
-    yield Grid(["", *designs], rows, 1, title(found), "Monte Carlo errors are in parentheses.")
+    note = "Monte Carlo errors are in parentheses."
+    note += " This design is tested by AIPW." * row.study.design.by_unit
+    yield Grid(["", *designs], rows, 1, title(found), note)
     shares = found.units_by_arm[0] / found.units_by_arm[0].sum()
     expected = [[name, percent(round(x, 3))] for name, x in zip(study.labels, shares, strict=True)]
     yield Grid(["Arm", "Expected share of the units"], expected)
@@ -218,7 +223,15 @@ def _power(study: StudyFile, simulation: PowerResult) -> Iterator[Block]:
 
 def unsimulated(study: StudyFile, simulation: PowerResult) -> Iterator[str]:
     """Where the planned analysis is not the one whose power was found."""
-    if (tested := simulation.found.hypothesis.method) != study.method:
+    by_unit = simulation.found.rows[0].study.design.by_unit
+    if by_unit != bool(study["design.moderators"]):
+        without = (
+            "the experiment, which has no moderators()"
+            if by_unit
+            else "the simulation, which has no slopes()"
+        )
+        yield f"All units of a batch share their probabilities in {without}."
+    if (tested := "aipw" if by_unit else simulation.found.hypothesis.method) != study.method:
         simulated = wording.TESTS[tested].partition(" (")[0]
         less = ", which has less" * (study.method == "anytime")
         yield f"The power is that of {simulated}, and not of the planned test{less}."

@@ -40,6 +40,7 @@ def report_page(
     result: Analysis, conduct: Conduct, study: StudyFile | None, deviations: Sequence[Deviation]
 ) -> Page:
     method = result.answers[0].method
+    has_balance = bool(method.options.balance)
     sections = [
         Section("Methods", list(methods(result.answers, conduct))),
         Section("Deviations from the plan", list(_deviations(study, deviations))),
@@ -48,7 +49,7 @@ def report_page(
         Section("Figures", list(_figures(result.answers))),
         Section("Batches", list(batches.tables(method.experiment, conduct))),
         Section("Software and seed", [" ".join(_software(result))]),
-        Section("Checklist", checklist(method.experiment, conduct, study is not None)),
+        Section("Checklist", checklist(method.experiment, conduct, bool(study), has_balance)),
     ]
     sample = method.experiment.sample
     title = (study and study["study.title"]) or f"{sample.name} by {sample.arms.column}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from bbandits.commands.study.conduct import Model
 from bbandits.commands.study.keys import shown
 from bbandits.model.stopping import StoppingRule
 from bbandits.policies.base import Policy
@@ -33,7 +34,7 @@ TESTS = {
     "bols": "batched OLS (Zhang, Janson and Murphy 2020), which compares the arms within each "
     "batch and combines the batches",
     "aipw": "adaptively weighted AIPW (Hadad et al. 2021), which weights each outcome by the "
-    "probability of the arm that was received",
+    "inverse probability of the arm that was received",
     "ols": "ordinary least squares on all batches together, which makes no allowance for adaptive "
     "assignment",
     "anytime": "an anytime-valid test (Howard et al. 2021), which holds its level however often "
@@ -56,7 +57,7 @@ _FURTHER = {
     "over": "The differences are also estimated within each subgroup of {}.",
     "interactions": "The factors' two-way interactions are estimated too.",
     "takeup": "Each arm's effect on those who take it up is estimated, with take-up in {}.",
-    "bounds": "Lee's bounds allow for outcomes that are missing.",
+    "bounds": "Bounds (Lee 2009) allow for outcomes that are missing.",
     "balance": "Balance within batches is checked for {}.",
     "rule": "A rule for who should get which arm is learnt from {}.",
     "evaluate": "The rule that {} holds is valued.",
@@ -80,7 +81,7 @@ def policy_sentences(policy: Policy, first_arm: str) -> Iterator[str]:
     settings = policy.settings()
     rule = _POLICIES[policy.name].format(**settings) if policy.name in _POLICIES else ""
     yield f"Units are assigned by {rule or policy.describe()}."
-    if policy.bayesian:
+    if policy.bayesian and not policy.reads_units:
         yield _prior(policy, settings.get("prior"))
     if even := settings.get("exploration_phase"):
         yield f"The first {f'{even:,} batches are' if even > 1 else 'batch is'} split evenly."
@@ -102,6 +103,18 @@ def policy_sentences(policy: Policy, first_arm: str) -> Iterator[str]:
         yield (
             "Each stratum has probabilities of its own, and borrows from the others as far as "
             "they agree (Caria et al. 2024)."
+        )
+
+
+def model_sentences(model: Model) -> Iterator[str]:
+    if model.factors:
+        yield f"The model has factors of {listed(list(map(str, model.factors)))} levels."
+    if model.covariates:
+        yield f"The algorithm learns from outcomes that are adjusted for {named(model.covariates)}."
+    if model.moderators:
+        yield (
+            "Each unit's arm is drawn with probabilities of its own, which depend on "
+            f"{named(model.moderators)}."
         )
 
 

@@ -59,7 +59,8 @@ def concluded(function: Callable[[Any], Any], options: Any) -> Any:
             written = report_page(result, conduct, study, list(found.values()))
             saved.append(save_page(written, page, options.replace))
     elif options.command not in ("sim", "power"):
-        found = found | in_the_field(study, options.command, result)
+        recorded = in_the_field(study, options.command, result)
+        found = {x.what: x for x in (*found.values(), *recorded.values())}
     deviations = list(found.values())
     lines = [*(_listed(deviations, study.name) if study else ()), *saved]
     stored = {"deviations": len(deviations), "plan_fingerprint": study.fingerprint} if study else {}

@@ -19,6 +19,14 @@ from bbandits.model.stopping import StoppingRule
 from bbandits.policies.base import Policy
 
 
+class Model(NamedTuple):
+    """What policy(linear) reads, as its options give it."""
+
+    factors: Sequence[int] | None = None
+    covariates: Sequence[str] | None = None
+    moderators: Sequence[str] | None = None
+
+
 class Step(NamedTuple):
     """How one batch was assigned. The last may be the look at which the experiment stopped."""
 
@@ -31,6 +39,7 @@ class Step(NamedTuple):
     withdrawn: Sequence[str] = ()  # by hand, before this batch
     dropped: Sequence[str] = ()  # by the rule or the policy
     added: Sequence[str] = ()
+    model: Model = Model()
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,7 @@ class Conduct:
     def phases(self) -> list[list[Step]]:
         """The runs of batches that one policy assigned."""
         batches = (step for step in self.steps if not step.stop)
-        return [list(run) for _, run in groupby(batches, lambda x: (x.policy, x.minimize))]
+        return [list(run) for _, run in groupby(batches, lambda x: (x.policy, x.minimize, x.model))]
 
 
 def conduct_of(experiment: Experiment, options: AnalyzeOptions) -> Conduct:
@@ -97,7 +106,8 @@ def _steps(plans: Sequence[Plan], names: Sequence[str], sets_sizes: bool = False
             plan.stopping,
             plan.policy == INITIAL,
         )
-        yield Step(plan.batch, *how, plan.stop or "", withdrawn, dropped, added)
+        model = Model(plan.factors, plan.covariates, plan.moderators)
+        yield Step(plan.batch, *how, plan.stop or "", withdrawn, dropped, added, model)
         before = active
 
 

@@ -86,12 +86,15 @@ def _of_the_record(study: StudyFile, conduct: Conduct) -> Found:
     design, planned_policy = keys_in("design"), study.study().design.policy
     planned = {name: study[key] for name, key in design.items()}
     planned |= {"distribution": "bernoulli" if planned_policy.binary else "normal"}
-    planned |= {name: study[f"analysis.{name}"] for name in ("reference_arm", "level")}
+    planned |= {
+        name: study[f"analysis.{name}"] for name in ("reference_arm", "level", "covariates")
+    }
     departed: dict[str, dict[str, list[int]]] = {}
     even_start = max(planned_policy.settings().get("exploration_phase", 0), 1)
     for step in conduct.steps:
         for name, value in _as_options(step, planned_policy, even_start).items():
-            if shown(value or None) != shown(planned.get(name) or None):
+            as_compared = _columns if name in ("covariates", "moderators") else shown
+            if as_compared(value or None) != as_compared(planned.get(name) or None):
                 departed.setdefault(name, {}).setdefault(shown(value), []).append(step.batch)
     found = {
         design.get(name, name): Deviation(
@@ -131,6 +134,8 @@ def _as_options(step: Step, planned: Policy, even_start: int) -> dict[str, Any]:
         options.pop("exploration_phase", None)  # a roster's was over before its first update
     if policy.bayesian:
         options["distribution"] = "bernoulli" if policy.binary else "normal"
+    if policy.reads_units and planned.reads_units:
+        options |= step.model._asdict()
     rule = step.rule
     options |= dict.fromkeys(RULES) | (rule.options() if rule else {})
     if rule and rule.uses_reference:

@@ -81,7 +81,9 @@ class StudyFile:
         for key in _NEEDED:
             if key not in self.values:
                 raise InputError(f"{name_of(key)} must be given, under [{key.partition('.')[0]}]")
-        self.study()
+        design = self.study().design
+        if self["design.moderators"] and (not design.policy.reads_units or design.rule):
+            raise InputError("moderators() applies only with policy(linear), and no stopping rule")
         self.check_analysis(self.arms)
 
     def check_analysis(self, arms: int | None) -> None:

@@ -12,6 +12,7 @@ from bbandits.commands.design_options import DesignOptions
 from bbandits.commands.power.options import PowerOptions
 from bbandits.commands.stopping_options import StoppingOptions
 from bbandits.commands.update.arms import ARM_NAMES
+from bbandits.commands.update.linear import MODERATORS
 from bbandits.options import Declared, Option
 from bbandits.parsing import Many, text
 
@@ -53,7 +54,8 @@ def keys() -> dict[str, Declared]:
     sections = {
         "study": {name: Declared(option, Any, None) for name, option in own.items()}
         | _among(analysis, READING),
-        "design": design | _among(analysis, ASSIGNED_BY),
+        "design": design
+        | _among(analysis | {"moderators": Declared(MODERATORS, Any, None)}, ASSIGNED_BY),
         "simulation": _among(power, power, [*elsewhere, *design, *SEARCH, *TEST, "covariates"])
         | _among(power, ["seed"]),
         "analysis": _among(

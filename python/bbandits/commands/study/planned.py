@@ -35,6 +35,11 @@ def follow(
             # The record says what was done, and is compared with the plan afterwards.
             recorded = {*keys_in("design"), "looks", "distribution"} - {"cluster", "factors"}
             planned = {name: x for name, x in planned.items() if name not in recorded}
+        elif study["design.moderators"] and "probabilities" not in typed:
+            raise InputError(
+                "under the plan's moderators each unit had probabilities of its own, and these "
+                "data hold no record of them: name their columns in probabilities()"
+            )
         reference = planned.pop("reference_arm", 0)
         more["planned_arms"] = PlannedArms(study["study.labels"] or (), reference)
     departed = dict(departures(study, command, declared, typed))

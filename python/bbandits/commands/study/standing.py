@@ -23,6 +23,7 @@ _RIVALS = {
     "sizes": ("batch", "size"),
     "size": ("sizes",),
     "batch": ("sizes",),
+    "looks": ("sizes",),
     "calibrate": ("superiority",),
     "pilot": ("standard_deviations",),
     "base": ("reference_arm",),
