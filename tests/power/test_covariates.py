@@ -37,6 +37,14 @@ def test_the_size_is_the_textbook_s(means, options, variance, effect):
     assert size == pytest.approx(2 * variance * (Z / effect) ** 2, rel=0.06)
 
 
+@pytest.mark.parametrize("policy", ["thompson", "linear"])
+def test_a_rare_outcome_keeps_its_level_when_it_is_adjusted(policy):
+    """Taken for normal outcomes, these would be rejected in 10%."""
+    options = {"monte_carlo": True, "n": 4000, "seed": 1, "threads": 1}
+    study = bbandits.sim([0.02, 0.02], policy=policy, r2=0.1, **options)
+    assert 0.025 < study["reject_bols"] < 0.06
+
+
 def test_the_detectable_effect_is_the_one_under_full_take_up():
     found = power([0, 1], mde=True, size=2000, takeup=0.25, r2=0.75, **EVEN)["mde"]
     assert found == pytest.approx(4 * Z * np.sqrt(0.25 / 1000), rel=0.04)
@@ -53,7 +61,7 @@ def test_a_policy_that_learns_from_an_early_outcome_starves_the_arm_that_is_test
 
 @pytest.mark.parametrize("case", ["rates, `r2(.41)`", "`learn_from()` and `r2(.5)`"])
 def test_the_planned_power_is_that_of_whole_analyses_of_other_data(case):
-    """validation/planned_power.py has the precise comparison. Without r2(), the plans give .45."""
+    """validation/planned_power.py has the precise comparison."""
     world, plan, options = planned_power.CASES[case]
     found = planned_power.analysed(world, options, 100)
     assert found == pytest.approx(planned_power.planned(plan, 2000), abs=0.11)

@@ -67,6 +67,10 @@ class Population:
         """Those that `draw` left out: of an arm's cells in these batches, or of all as one."""
         raise NotImplementedError
 
+    def later_moments(self, count: Floats) -> dict[str, Floats]:
+        """The sums of the cubes and the fourth powers that went with those, if they matter."""
+        return {}
+
     def news(self, batch: int) -> News:
         due = batch - 1 - min(self.scenario.delay, self.design.batches)
         return [(due, self._pending.pop(due))] if due >= 0 else []
@@ -193,6 +197,7 @@ class BernoulliPopulation(Population):
         super().__init__(design, scenario, rng)
         self.needs_spread = design.needs_spread or self.baseline is not None
         self.raw_squares: list[Floats] | None = None  # of each batch, once spreads are put off
+        self.successes: Floats | float = 0.0  # of all those batches
         # A table pays for itself only if its rate is used again and again.
         rates = len(np.unique(scenario.means))
         self.tabulated = not scenario.drift and rates <= _MOST_TABULATED_RATES
@@ -209,8 +214,10 @@ class BernoulliPopulation(Population):
         squares = total - total * total / np.maximum(counts, 1) if self.needs_spread else None
         if self.raw_squares is not None and squares is not None:
             self.raw_squares.append(squares)
+            self.successes = self.successes + total
             return Cells(counts, total)
-        return Cells(counts, total, squares)
+        cells = Cells(counts, total, squares)
+        return _with_higher_moments(cells) if self.baseline else cells
 
     def put_off_spreads(self) -> None:
         scenario = self.scenario
@@ -223,6 +230,21 @@ class BernoulliPopulation(Population):
         for place, squares in enumerate(self.raw_squares[batches or slice(None)]):
             raw[place if batches else 0] += squares[:, [arm]] if batches else squares[0, arm]
         return self.baseline.squares(self.spread_rng, raw, df, [arm]).reshape(df.shape)
+
+    def later_moments(self, count: Floats) -> dict[str, Floats]:
+        if not (self.baseline and self.raw_squares):
+            return {}
+        raw = Cells(count, np.asarray(self.successes), np.sum(self.raw_squares, axis=0))
+        cubes, fourths = self.baseline.higher(_with_higher_moments(raw), len(self.raw_squares))
+        return {"cubes": cubes, "fourths": fourths}
+
+
+def _with_higher_moments(cells: Cells) -> Cells:
+    """Of 0/1 outcomes. Once those are adjusted, only these tell the test that they are skewed."""
+    assert cells.squares is not None
+    rate = cells.mean
+    cubes, fourths = cells.squares * (1 - 2 * rate), cells.squares * (1 - 3 * rate * (1 - rate))
+    return replace(cells, cubes=cubes, fourths=fourths)
 
 
 class OwnPopulation(Population):

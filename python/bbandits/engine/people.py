@@ -96,7 +96,7 @@ class Baseline:
         return np.where(np.isnan(outcomes), e, x)
 
     def adjusted(self, rng: Generator, cells: Cells) -> Cells:
-        """The cells of y - b x, drawn whole from those of y. Higher moments are expectations."""
+        """The cells of y - b x, drawn whole from those of y."""
         count, squares, c, s = cells.count, cells.squares, self.c[..., None], self.s[..., None]
         total = rng.standard_normal(count.shape)
         total *= s * np.sqrt(count)
@@ -106,9 +106,15 @@ class Baseline:
         adjusted = self.squares(rng, squares, np.maximum(count - 1, 0), slice(None))
         if cells.cubes is None or cells.fourths is None:
             return Cells(count, total, adjusted)
-        noise = s * s * np.maximum(count - 1, 0) / np.maximum(count, 1)
-        fourths = c**4 * cells.fourths + 3 * noise * (2 * c * c * squares + noise * count)
-        return Cells(count, total, adjusted, c**3 * cells.cubes, fourths)
+        return Cells(count, total, adjusted, *self.higher(cells, 1))
+
+    def higher(self, raw: Cells, batches: int) -> tuple[Floats, Floats]:
+        """The expected cubes and fourth powers of y - b x, within the cells of so many batches."""
+        assert raw.squares is not None and raw.cubes is not None and raw.fourths is not None
+        count, c, s = raw.count, self.c[..., None], self.s[..., None]
+        noise = s * s * np.maximum(count - batches, 0) / np.maximum(count, 1)
+        fourths = c**4 * raw.fourths + 3 * noise * (2 * c * c * raw.squares + noise * count)
+        return c**3 * raw.cubes, fourths
 
     def squares(self, rng: Generator, raw: Floats, df: Floats, arms: list[int] | slice) -> Floats:
         """The sums of squares of y - b x, from those of y.

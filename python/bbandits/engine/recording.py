@@ -83,6 +83,7 @@ def simulate(
         if design.rule is not None and status.ended.all():
             break
 
+    sums |= environment.later_moments(sums["count"])
     history = History(
         Cells(**record),
         scenario.binary,
