@@ -13,7 +13,7 @@ from bbandits.engine.binomial import binomial
 from bbandits.engine.clusters import cluster_outcomes, rate_cells
 from bbandits.engine.loop import News
 from bbandits.engine.people import Baseline, People, draw_people, sample
-from bbandits.engine.variates import normals
+from bbandits.engine.variates import standard_normal
 from bbandits.errors import InputError
 from bbandits.model.cells import Cells, ClusterCells, grouped_sums
 from bbandits.model.design import Design
@@ -22,7 +22,6 @@ from bbandits.progress import checkpoint
 
 _CHUNK = 1 << 15  # outcomes drawn at once: they stay in the processor's cache
 _MOST_TABULATED_RATES = 12
-_BULK = 1 << 14  # normals, from which on `normals` is clearly faster than numpy's own
 
 
 class Population:
@@ -161,14 +160,19 @@ class NormalPopulation(Population):
             self.deviations, self.baseline = self.tested_deviations, None
         # Spreads have a stream of their own, so that totals are the same with or without them.
         self.spread_rng = rng.spawn(1)[0]
-        self.needs_spread = design.needs_spread
+        self.needs_spread, self.is_put_off = design.needs_spread, False
+
+    def put_off_spreads(self) -> None:
+        self.is_put_off = True
+
+    def adjusted(self, cells: Cells) -> Cells:
+        """The squares that the policy read say next to nothing of the adjusted ones."""
+        if self.baseline and self.is_put_off:
+            cells = Cells(cells.count, cells.total)
+        return super().adjusted(cells)
 
     def cells(self, counts: Floats, means: Floats, batch: int) -> Cells:
-        if counts.size < _BULK:
-            total = self.rng.standard_normal(counts.shape)
-        else:
-            total = normals(self.rng, counts.size).astype(float).reshape(counts.shape)
-        root = np.sqrt(counts)
+        total, root = standard_normal(self.rng, counts.shape), np.sqrt(counts)
         total *= self.deviations
         total += root * means[..., None]
         total *= root

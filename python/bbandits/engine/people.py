@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bbandits.arrays import Floats
+from bbandits.engine.variates import standard_normal
 from bbandits.errors import InputError
 from bbandits.model.cells import Cells
 from bbandits.model.distributions import Bernoulli, BuiltIn, Mean, Resampled
@@ -98,9 +99,11 @@ class Baseline:
     def adjusted(self, rng: Generator, cells: Cells) -> Cells:
         """The cells of y - b x, drawn whole from those of y."""
         count, squares, c, s = cells.count, cells.squares, self.c[..., None], self.s[..., None]
-        total = rng.standard_normal(count.shape)
-        total *= s * np.sqrt(count)
-        total += c * cells.total + (1 - c) * self.means[..., None] * count
+        total, part = standard_normal(rng, count.shape), np.sqrt(count)
+        total *= part
+        total *= s
+        total += np.multiply(cells.total, c, out=part)
+        total += np.multiply(count, (1 - c) * self.means[..., None], out=part)
         if squares is None:
             return Cells(count, total)
         adjusted = self.squares(rng, squares, np.maximum(count - 1, 0), slice(None))

@@ -11,6 +11,8 @@ from numpy.random import Generator
 
 from bbandits.arrays import Floats, Ints
 
+_BULK = 1 << 14  # normals, from which on `normals` is clearly faster than numpy's own
+
 
 def bits(rng: Generator, size: int, dtype: type = np.uint32) -> Ints:
     """Unsigned integers, with every bit random."""
@@ -45,3 +47,11 @@ def normals(rng: Generator, size: int) -> Floats:
     first *= radius
     angle *= radius
     return pairs[:size]
+
+
+def standard_normal(rng: Generator, shape: tuple[int, ...]) -> Floats:
+    """In double precision, by whichever way is faster for so many."""
+    size = math.prod(shape)
+    if size < _BULK:
+        return rng.standard_normal(shape)
+    return normals(rng, size).astype(float).reshape(shape)
