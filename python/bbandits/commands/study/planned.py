@@ -31,15 +31,17 @@ def follow(
     if command == "analyze":
         typed |= _with_table(study, typed)
         typed.pop("sheet", None)
-        if "log" in typed or find_name(typed["data"].names, DESIGN):
-            # The record says what was done, and is compared with the plan afterwards.
-            recorded = {*keys_in("design"), "looks", "distribution"} - {"cluster", "factors"}
-            planned = {name: x for name, x in planned.items() if name not in recorded}
-        elif study["design.moderators"] and "probabilities" not in typed:
+        is_recorded = "log" in typed or find_name(typed["data"].names, DESIGN)
+        if study["design.moderators"] and not is_recorded and "probabilities" not in typed:
             raise InputError(
                 "under the plan's moderators each unit had probabilities of its own, and these "
                 "data hold no record of them: name their columns in probabilities()"
             )
+        if is_recorded or study["design.moderators"]:
+            # The record says what was done, and is compared with the plan afterwards.
+            recorded = {*keys_in("design"), "looks", "distribution"} - {"cluster", "factors"}
+            recorded -= set() if is_recorded else {"minimize"}
+            planned = {name: x for name, x in planned.items() if name not in recorded}
         reference = planned.pop("reference_arm", 0)
         more["planned_arms"] = PlannedArms(study["study.labels"] or (), reference)
     departed = dict(departures(study, command, declared, typed))
