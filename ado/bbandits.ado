@@ -24,6 +24,7 @@ program bbandits, eclass byable(recall)
         aipw covariates(string) minimize maximize cluster_weights(string) DETail     ///
         OTHER_outcomes(varlist) index reverse(varlist) learn_from(varname)           ///
         takeup(varname) bounds balance(string)                                       ///
+        estimand(string) rule(string) depth(string) GENerate(name) evaluate(varname) ///
         Greedy epsilon Thompson POLicy(string) Eps(string) Clipping(string)          ///
         Decay(string) EXploration_phase(string) temperature(string) bonus(string)    ///
         prior(string) CONtrol(string) ASsignment(string) DISTribution(string)        ///
@@ -35,6 +36,7 @@ program bbandits, eclass byable(recall)
         twoptions_estimates(string asis) twoptions_means(string asis)                ///
         twoptions_probbest(string asis) twoptions_anytime(string asis)               ///
         twoptions_ols(string asis) twoptions_bols(string asis)                       ///
+        twoptions_effectbybatch(string asis) twoptions_rule(string asis)             ///
         twoptions_sharebybatch(string asis)                                          ///
         twoptions_stackedsharebybatch(string asis)                                   ///
         twoptions_cumsharesbyybatch(string asis) saving(string asis) frame(string)   ///

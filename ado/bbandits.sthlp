@@ -62,7 +62,14 @@ Show the last results again
 {synopt:{opt interactions}}add their two-way interactions{p_end}
 {synopt:{opt over(varname)}}the comparisons in each subgroup{p_end}
 
+{syntab:Who should get which arm}
+{synopt:{opt rule(varlist)}}learn a rule from these variables, and value it{p_end}
+{synopt:{opt depth(#)}}most questions that the rule asks: 1, 2 (the default) or 3{p_end}
+{synopt:{opt gen:erate(newvar)}}the rule's arm for every observation{p_end}
+{synopt:{opt evaluate(varname)}}value the rule whose arms this variable holds{p_end}
+
 {syntab:Test}
+{synopt:{opt estimand(name)}}{cmd:constant} or {cmd:average}; default is the average where the effect changes over time{p_end}
 {synopt:{opt method(name)}}{cmd:randomization}, {cmd:bols}, {cmd:aipw} or {cmd:ols}; default is the most powerful that holds{p_end}
 {synopt:{opt t:est_value(#)}}value under the null; default is 0{p_end}
 {synopt:{opt l:evel(#)}}confidence level; default is {cmd:c(level)}{p_end}
@@ -118,6 +125,8 @@ Show the last results again
 {synopt:{opt twoptions_estimates(options)}}{it:twoway_options} for {cmd:Estimates}, the reported table{p_end}
 {synopt:{opt twoptions_means(options)}}for {cmd:Means}, the arms' means{p_end}
 {synopt:{opt twoptions_probbest(options)}}for {cmd:ProbBest}, their probabilities of being best by batch{p_end}
+{synopt:{opt twoptions_effectbybatch(options)}}for {cmd:EffectByBatch}, each batch's own estimate{p_end}
+{synopt:{opt twoptions_rule(options)}}for {cmd:Rule}, the tree of {opt rule()}{p_end}
 {synopt:{opt twoptions_anytime(options)}}for {cmd:Anytime}, the intervals by batch{p_end}
 {synopt:{opt twoptions_bols(options)}}for {cmd:BOLS}{p_end}
 {synopt:{opt twoptions_ols(options)}}for {cmd:OLS}, which has BOLS beside it{p_end}
@@ -237,7 +246,22 @@ one arm. A control that stands outside the factorial has missing values in all o
 {pstd}
 The randomization test compares two whole arms. For other contrasts, for factors and for subgroups, BOLS is reported.
 
+{dlgtab:Who should get which arm}
+
+{phang}
+{opt rule(varlist)} finds the tree of questions about these variables whose arms would have given the best outcomes. The
+variables must be known before assignment. They may be numbers, strings or {cmd:i.}{it:varname}, and may have missing values.
+The rule's gain is estimated only on units that did not choose it. {opt generate()} also fills in observations without an outcome.
+
+{phang}
+{opt evaluate(varname)} values a rule that was made without these outcomes. The variable holds an arm's code or label.
+
 {dlgtab:Test}
+
+{phang}
+{opt estimand(name)} settles in advance what is estimated. By default the effect is taken to be constant unless a test finds that it
+changes over the batches. Then its average over all units is reported, with the larger of the two p-values. {cmd:average} always reports
+that average, by BOLS or AIPW, and its interval is wider.
 
 {phang}
 {opt stationary} lets the randomization test compare units across batches. It is refused if the batches show drift.
@@ -353,6 +377,7 @@ Wald tests. Its row {cmd:z} is the normal deviate of the p-value. {cmd:predict} 
 {synopt:{cmd:e(minimize)}, {cmd:e(interim)}}1 if a lower reward is better; 1 at an interim look{p_end}
 {synopt:{cmd:e(p_joint)}}p-value of the test that all arms are equal{p_end}
 {synopt:{cmd:e(p_heterogeneity)}}of the test that the subgroups do not differ{p_end}
+{synopt:{cmd:e(p_trend)}}smallest p-value of the tests that an effect is constant over time{p_end}
 {synopt:{cmd:e(p_missing)}}of the test that rewards are missing as often in every arm{p_end}
 {synopt:{cmd:e(p_balance)}}of the test that all covariates in {opt balance()} are balanced{p_end}
 {synopt:{cmd:e(p_rerandomize)}}of the randomization test that no arm changes any reward{p_end}
@@ -362,6 +387,8 @@ Wald tests. Its row {cmd:z} is the normal deviate of the p-value. {cmd:predict} 
 {p2col 5 28 32 2: Macros}{p_end}
 {synopt:{cmd:e(cmd)}, {cmd:e(cmdline)}}{cmd:bbandits}, and the command as typed{p_end}
 {synopt:{cmd:e(method)}, {cmd:e(reason)}}the method reported, which may also be {cmd:anytime}, and why{p_end}
+{synopt:{cmd:e(estimand)}}{cmd:average} if any row reports an average effect, and else {cmd:constant}{p_end}
+{synopt:{cmd:e(rule_text)}}the sentences of {opt rule()}{p_end}
 {synopt:{cmd:e(depvar)}, {cmd:e(armvar)}}names of the reward and the arm{p_end}
 {synopt:{cmd:e(batchvar)}, {cmd:e(clustvar)}}names of the batch and the cluster{p_end}
 {synopt:{cmd:e(outcomes)}, {cmd:e(covariates)}}names of the outcomes, if there are several, and of the covariates{p_end}
@@ -374,6 +401,8 @@ Wald tests. Its row {cmd:z} is the normal deviate of the p-value. {cmd:predict} 
 {p2col 5 28 32 2: Matrices}{p_end}
 {synopt:{cmd:e(table)}}a row per outcome and contrast: estimate, standard error, p, adjusted p, lower and upper limits{p_end}
 {synopt:{cmd:e(b)}, {cmd:e(V)}}the same estimates and their covariance, without those that have no test{p_end}
+{synopt:{cmd:e(trend)}}the same rows: the p-value of a constant effect, and 1 where the average is reported{p_end}
+{synopt:{cmd:e(rule_value)}}as {cmd:e(table)}: a rule's gain over the reference, and over the best single arm{p_end}
 {synopt:{cmd:e(means)}}a row per arm: its adjusted mean, and the limits{p_end}
 {synopt:{cmd:e(prob_best)}}each arm's probability of being best{p_end}
 {synopt:{cmd:e(may_be_best)}}1 for each arm that cannot be ruled out as the best{p_end}

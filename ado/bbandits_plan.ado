@@ -27,6 +27,7 @@ program bbandits_plan, eclass
         batch_weights(string) anytime rerandomize(string) aipw covariates(string)    ///
         OTHER_outcomes(string) index reverse(string) cluster_weights(string)         ///
         bounds balance(string) moderators(string)                                    ///
+        estimand(string) rule(string) depth(string) evaluate(string)                 ///
         LABels(string asis) OUTcome(string) TItle(string)                            ///
         plan(string asis) SAVing(string asis) report(string asis) ]
     _bbandits_load 3.0.0

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+import bbandits
 from bbandits.inference.anytime import Anytime
 from bbandits.inference.arm_table import ArmTable
 from bbandits.inference.covariance import covariance
@@ -18,15 +19,17 @@ from bbandits.inference.factors import Factorial, fit_effects
 from bbandits.inference.inversion import Inference
 from bbandits.inference.joint import joint_p, missing_outcomes_p
 from bbandits.inference.procedures import Procedure
+from bbandits.inference.scores import Trial
 from bbandits.inference.sequential import POCOCK, Looks
 from bbandits.inference.subgroups import arms_by_subgroups_p
-from bbandits.inference.targeting import learnt_arms, targeting_gain
+from bbandits.inference.targeting import by_stratum
 from bbandits.inference.terms import Terms
 from bbandits.inference.winner import may_be_best, winner
 from bbandits.model.cells import Cells
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.history import History
 from experiments import Experiment
+from personal_experiments import Personal
 
 BOLS = Procedure()
 
@@ -37,6 +40,7 @@ class Case(Experiment):
 
     sizes: tuple = (200,) * 10
     by_stratum: tuple | None = None
+    effects: tuple | None = None  # what the last arm adds in each batch
     added_after: int = 0  # the units that come before the last arm joins
 
     @classmethod
@@ -45,6 +49,9 @@ class Case(Experiment):
         return cls(means[0], *policy, sizes=(400,) * 8, sites=sites, by_stratum=means, **options)
 
     def _outcomes(self, rng, arm, trait, x, batch, site):
+        if self.effects:
+            means = (*self.means[:-1], self.means[-1] + self.effects[batch])
+            return Experiment._outcomes(replace(self, means=means), rng, arm, trait, x, batch, site)
         if self.by_stratum is None:
             return super()._outcomes(rng, arm, trait, x, batch, site)
         own = replace(self, means=self.by_stratum[site])
@@ -182,16 +189,83 @@ def anytime(case, history):
     }
 
 
-def targeting(case, history):
-    gain, means = targeting_gain(history), case.table
-    rules, singles = (arms[:-1] for arms in learnt_arms(history.cells))
-    learnt = means[np.arange(len(means))[:, None], rules].mean(axis=1) - case.truth[singles]
+def on_rows(measure):
+    """Marks a measure of one experiment's rows, where the others read the cells of many."""
+    measure.reads_rows = True
+    return measure
+
+
+def analysis(rows, **options):
+    return bbandits.analyze(rows, nograph=True, **options)
+
+
+@on_rows
+def over_time(case, rows):
+    truth, found = np.average(case.effects, weights=case.sizes), {}
+    runs = {"BOLS": {}, "Randomization": case.design() | {"threads": 1}}
+    for name, options in (runs | {"estimand(average)": {"estimand": "average"}}).items():
+        result = analysis(rows, **options)
+        found[name] = covers(*result["table"][0, 4:], truth)
+    return {"Change found": result["p_trend"] < 0.05} | found
+
+
+@on_rows
+def over_people(case, rows):
+    truth, found = case.population.means.mean(axis=0), {}
+    logged = [f"p{k}" for k in range(len(truth))]
+    for suffix, covariates in (("", None), (", with x", ["x1"])):
+        result = analysis(rows, probabilities=logged, covariates=covariates)
+        found |= {
+            f"Last arm covered{suffix}": covers(*result["means"][-1, 1:3], truth[-1]),
+            f"P(best) above .95{suffix}": result["arm_table"][:, 4].max() > 0.95,
+            f"A contrast rejects{suffix}": np.mean(result["table"][:, 2] < 0.05),
+        }
+    return found
+
+
+@on_rows
+def rules(case, rows):
+    x, means = case.population
+    names = [f"x{j + 1}" for j in range(case.covariates)]
+    logged = None if case.floor is None else [f"p{k}" for k in range(means.shape[1])]
+    result = analysis(rows, probabilities=logged, rule=names)
+    arms = np.asarray(result.rule.predict(dict(zip(names, x.T, strict=True))), int)
+    worth = means[np.arange(len(x)), arms].mean()
+    return {"Worth": worth, "Finds a gain": result["rule_value"][1, 4] > 0}
+
+
+@on_rows
+def the_gain_from_targeting(case, rows):
+    batch, site, arm = (rows[name].astype(int) for name in ("batch", "site", "chosen_arm"))
+    count = np.zeros((len(case.sizes), *case.table.shape))
+    np.add.at(count, (batch, site, arm), 1)
+    e, ones = (count / count.sum(axis=2, keepdims=True))[batch, site], np.ones(len(arm))
+    trial = Trial(
+        batch, arm, rows["reward"], e[range(len(arm)), arm], e, np.empty((len(arm), 0)), ones
+    )
+    found, means = by_stratum(trial, site, len(case.sites), 95), case.table
+    site, (*_, lower, upper) = site[found.rows], found.gain
+    learnt = (means[site, found.chosen] - means[site, found.single])[found.chosen >= 0].mean()
     best = means.max(axis=1).mean() - case.truth.max()
     return {
-        "Covers the learnt rules' gain": covers(gain.lower, gain.upper, learnt.mean(axis=0)),
-        "Covers the best rule's": covers(gain.lower, gain.upper, best),
-        "Finds a gain": gain.lower > 0,
+        "Covers the learnt rules' gain": covers(lower, upper, learnt),
+        "Covers the best rule's": covers(lower, upper, best),
+        "Finds a gain": lower > 0,
     }
+
+
+def four_arms(x):
+    """The best rule is worth .347, and the best single arm .10."""
+    own = [0 * x[:, 0], 0.1 + 0.3 * x[:, 0], 0.1 - 0.3 * x[:, 0], 0.3 * (x[:, 1] > 0) - 0.1]
+    return 0.5 * x[:, 2:3] + np.column_stack(own)
+
+
+def no_gain(x):
+    return 0.5 * x[:, 2:3] + np.zeros(4)
+
+
+def fading(effects, size=1000):
+    return Case([0.3, 0.3], sizes=(size,) * 10, effects=tuple(effects))
 
 
 def rising(first, last, batches=10):
@@ -225,6 +299,17 @@ ALWAYS = at_least(**{"Always covered": 94})
 NEVER = ALWAYS | at_most(**{"Pair ever rejected": 6, "Joint test ever": 6})
 LEARNT = at_least(**{"Covers the learnt rules' gain": 94})
 HONEST = LEARNT | at_least(**{"Covers the best rule's": 94})
+HALVING = 0.5 ** np.arange(10)
+AVERAGE = at_least(**{"BOLS": 91, "Randomization": 91, "estimand(average)": 93})
+PERSONAL = {
+    column + suffix: bounds
+    for suffix in ("", ", with x")
+    for column, bounds in (
+        at_least(**{"Last arm covered": 92}) | IN_DOUBT | at_most(**{"A contrast rejects": 6})
+    ).items()
+}
+TEN = {"covariates": 10, "sizes": (500,) * 8}
+WORTH, NO_GAIN = at_least(**{"Worth": 29, "Finds a gain": 90}), at_most(**{"Finds a gain": 6})
 
 # For each measure, the cases by name, each with its bounds in percent.
 PARTS = {
@@ -276,7 +361,8 @@ PARTS = {
         "the same, rising from .2 to .4": (
             Case([0.2] * 2, sizes=(500,) * 10, level=rising(0, 0.2)), COVERS | IN_DOUBT | UNBIASED),
         "the same, rising from .30 to .34": (
-            Case([0.3] * 2, sizes=(500,) * 10, level=rising(0, 0.04)), COVERS | UNBIASED),
+            Case([0.3] * 2, sizes=(500,) * 10, level=rising(0, 0.04)),
+            COVERS | IN_DOUBT | UNBIASED),
         "Thompson, 5 arms at .05": (Case([0.05] * 5), COVERS | UNBIASED),
         "greedy, 5 arms at .05": (Case([0.05] * 5, "greedy"), COVERS | UNBIASED),
         "Thompson, .1 .15 .2, rising by .3": (
@@ -289,6 +375,12 @@ PARTS = {
         "Thompson, rising from .1 to .3, a fourth arm added halfway": (ADDED, COVERS | UNBIASED),
         "Thompson, 3 arms, 3,000 at .02 and then 14 x 100 at .10": (LAUNCH, COVERS | UNBIASED),
         "4 arms at .3, losers dropped": (Case([0.3] * 4, "drop"), COVERS),
+        "greedy, 3 arms with 90% zeros, eps .2": (
+            Case([1] * 3, "greedy", "zeros", rate=0.2), COVERS | UNBIASED),
+        "greedy in 2 strata, each arm starved at .5 and favoured at .97": (
+            Case.with_strata(((0.97, 0.5), (0.5, 0.97)), "greedy"), COVERS | UNBIASED),
+        "greedy in 40 strata at .1, eps .2, 6 x 800": (
+            Case([0.1] * 2, "greedy", sites=(0,) * 40, sizes=(800,) * 6, rate=0.2), COVERS),
     },
     the_winner: {
         "equal split, 3 normal arms": (Case([0] * 3, "uniform", "normal"), WINNER),
@@ -333,7 +425,33 @@ PARTS = {
             Case([0.3, 0.38], **LONG), ALWAYS | at_least(**{"Pair ever rejected": 30})),
         "power: Thompson, .02 against .06": (Case([0.02, 0.06], **LONG), ALWAYS),
     },
-    targeting: {
+    over_time: {
+        ".15, halving each batch": (fading(0.15 * HALVING), AVERAGE),
+        ".10, halving": (fading(0.1 * HALVING), AVERAGE),
+        ".06, halving": (fading(0.06 * HALVING), AVERAGE),
+        "from .08 to -.08, batches of 500": (fading(rising(0.08, -0.08), 500), AVERAGE),
+        ".03 throughout": (fading([0.03] * 10), AVERAGE | at_most(**{"Change found": 6})),
+    },
+    over_people: {
+        "an effect of x, floor .01": (Personal(lambda x: x * [0, 1]), PERSONAL),
+        "the same, floor .001": (Personal(lambda x: x * [0, 1], floor=0.001), PERSONAL),
+        "four arms with slopes from -1 to 1": (Personal(lambda x: x * rising(-1, 1, 4)), PERSONAL),
+        "0/1, an effect of .15 tanh(2x)": (
+            Personal(lambda x: 0.2 + np.tanh(2 * x) * [0, 0.15], outcome="binary"), PERSONAL),
+        "an effect of sign(x), drift of 2": (
+            Personal(lambda x: np.sign(x) * [0, 1], drift=2), PERSONAL),
+    },
+    rules: {
+        "four arms, adaptive": (Personal(four_arms, floor=0.05, **TEN), WORTH),
+        "four arms, equal split": (Personal(four_arms, floor=None, **TEN), WORTH),
+        "four arms, one batch": (Personal(four_arms, 10, (4000,), None), WORTH),
+        "no gain, adaptive, drift of 1": (Personal(no_gain, floor=0.05, drift=1, **TEN), NO_GAIN),
+        "no gain, one batch of 400, lognormal": (
+            Personal(no_gain, 3, (400,), None, "lognormal"), NO_GAIN),
+        "no gain, adaptive, rate .05": (
+            Personal(lambda x: 0.05 + 0 * no_gain(x), 3, outcome="binary"), NO_GAIN),
+    },
+    the_gain_from_targeting: {
         ".15 .30 .15 and .15 .15 .30": (
             Case.with_strata(CROSSED), HONEST | at_least(**{"Finds a gain": 75})),
         ".20 .24 .20 and .20 .20 .24": (
@@ -350,10 +468,14 @@ PARTS = {
 def figures(measure, name, replications, errors=2):
     """By column, the figure in percent and whether it is within so many errors of its bounds."""
     case, bounds = PARTS[measure][name]
-    slices = [
-        measure(case, case.history(min(250, replications - first), seed=first))
-        for first in range(0, replications, 250)
-    ]
+    if hasattr(measure, "reads_rows"):
+        rng = np.random.default_rng(1)
+        slices = [measure(case, case.run(rng)) for _ in range(replications)]
+    else:
+        slices = [
+            measure(case, case.history(min(250, replications - first), seed=first))
+            for first in range(0, replications, 250)
+        ]
     assert set(bounds) <= set(slices[0])
     found = {}
     for column in slices[0]:

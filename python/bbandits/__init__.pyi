@@ -294,6 +294,11 @@ def analyze(
     takeup: Text | None = None,
     bounds: bool = False,
     balance: Many[Text] | None = None,
+    estimand: str | None = None,
+    rule: Many[Text] | None = None,
+    depth: int | None = 2,
+    generate: Text | None = None,
+    evaluate: Text | None = None,
     detail: bool = False,
     plot_thompson: bool = False,
     stacked: bool = False,
@@ -455,6 +460,19 @@ def analyze(
         Add Lee's bounds for missing outcomes, even where attrition does not differ.
     balance : list of str, optional
         Columns, known before assignment, for a table of balance.
+    estimand : str, optional
+        constant, or the average effect over all units; by default the average where a test
+        finds that the effect changes over time. It applies only with the methods
+        randomization, bols and aipw.
+    rule : list of str, optional
+        Learn from these columns who should get which arm, and value that rule.
+    depth : int, default 2
+        The most questions that the rule asks of a unit. It applies only with rule.
+    generate : str, optional
+        A new column for the arm that the rule gives each row. It applies only with rule.
+    evaluate : str, optional
+        The column that holds each row's arm by a rule that was made elsewhere, which is
+        valued. It applies only with no rule().
     detail : bool, optional
         Print the full report.
     plot_thompson : bool, optional
@@ -831,6 +849,10 @@ def plan(
     cluster_weights: str | None = None,
     bounds: bool = False,
     balance: Many[Text] | None = None,
+    estimand: str | None = None,
+    rule: Many[Text] | None = None,
+    depth: int | None = 2,
+    evaluate: Text | None = None,
     reference_arm: int | None = 0,
     greedy: bool = False,
     epsilon: bool = False,
@@ -1011,6 +1033,16 @@ def plan(
         Add Lee's bounds for missing outcomes, even where attrition does not differ.
     balance : list of str, optional
         Columns, known before assignment, for a table of balance.
+    estimand : str, optional
+        constant, or the average effect over all units; by default the average where a test
+        finds that the effect changes over time.
+    rule : list of str, optional
+        Learn from these columns who should get which arm, and value that rule.
+    depth : int, default 2
+        The most questions that the rule asks of a unit.
+    evaluate : str, optional
+        The column that holds each row's arm by a rule that was made elsewhere, which is
+        valued.
     reference_arm : int, default 0
         The arm that others are compared with, from 0.
     greedy : bool, optional

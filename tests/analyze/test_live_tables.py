@@ -228,8 +228,10 @@ def test_clusters_are_analysed_by_their_means():
         bbandits.analyze(bare, aipw=True, cluster="school", probabilities="p_arm0 p_arm1"),
     ):
         assert (result["N"], result["N_clust"]) == (228, means.reward.count())
-        for name in ("ols", "bols", "aipw", "arm_table"):
+        for name in ("ols", "bols", "aipw"):
             assert_allclose(result[name], expected[name])
+        # P(best) follows the reported estimate, which a known design changes.
+        assert_allclose(result["arm_table"], expected["arm_table"], atol=0.02)
 
 
 def test_equal_rewards_in_unequal_clusters_give_no_test():

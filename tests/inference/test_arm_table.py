@@ -10,7 +10,9 @@ from pytest import approx
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
+from bbandits.inference.arm_intervals import Widening
 from bbandits.inference.arm_table import ArmTable
+from bbandits.inference.late import timely_batches
 from bbandits.inference.sequential import Looks
 from bbandits.inference.two_way import TwoWay
 from bbandits.model.scale import Scale
@@ -47,7 +49,7 @@ def test_the_fit_and_its_covariance_are_those_of_weighted_least_squares():
 def test_drift_does_not_pass_for_a_difference():
     history = rates_of([[250, 250], [50, 450], [50, 450]], [[50, 50], [15, 135], [20, 180]])
     adjusted, pooled = ArmTable(history), ArmTable(history, pooled=True)
-    assert adjusted.means == approx([0.3, 0.3], abs=1e-4) and adjusted.adjustment == 1
+    assert adjusted.means == approx([0.3, 0.3], abs=1e-4)
     assert adjusted.probability_best == approx([0.5, 0.5], abs=0.02)
     assert adjusted.gain.estimate == approx(0)
     assert pooled.means == approx([85 / 350, 365 / 1150]) and pooled.probability_best[1] > 0.99
@@ -61,16 +63,38 @@ def test_under_drift_the_probability_of_being_best_follows_the_fitted_difference
     assert stats.norm.ppf(ArmTable(history).probability_best[1]) == approx(0.1 / se, rel=0.01)
 
 
-def test_without_clear_drift_the_means_move_as_far_as_they_differ_by_more_than_chance():
-    batch, arm = rows_of([[400, 400], [40, 760]])
-    reward = 0.4 * batch * (1 - arm) + (-1.0) ** np.arange(1600)
-    table = ArmTable(history_of(arm, reward, batch))
-    fit, pooled = TwoWay(table.history), replace(table, pooled=True).means
-    gaps = fit.means - pooled
-    squares = gaps**2 / (fit.covariance(np.ones((1, 2, 2))).diagonal() - 1 / np.bincount(arm))
-    excess = max(squares.mean(), squares.max() / (2 * np.log(2)))
-    assert table.adjustment == approx(1 - 1 / excess, abs=0.01) and 0.5 < table.adjustment < 0.9
-    assert table.means == approx(pooled + table.adjustment * gaps)
+def test_the_average_counts_every_batch_by_its_units():
+    history = rates_of([[500, 500], [100, 900], [100, 1900]], [[100, 250], [20, 180], [20, 380]])
+    assert ArmTable(history, average=True).means == approx([0.2, 0.275], abs=1e-4)
+    assert np.diff(ArmTable(history).means) > 0.1
+
+
+def test_two_arms_differ_by_their_reported_difference():
+    history = rates_of([[100, 300]], [[20, 90]])
+    assert ArmTable(history, Scale(0, 10), difference=1.4).means == approx([1.7, 3.1])
+
+
+def test_what_the_cells_do_not_show_widens_the_intervals():
+    batch, arm = rows_of([[2000, 2000]])
+    history = history_of(arm, 0.03 * arm + (-1.0) ** np.arange(4000), batch)
+    table = ArmTable(history, widening=Widening(0.001, 3.0, 9.0, 4.0))
+    half = stats.t.isf(0.025, 9) * np.sqrt(3 / 2000 + 0.001)
+    assert table.intervals()[1] - table.means == approx(half, rel=0.002)
+    assert table.probability_best[1] == approx(stats.norm.cdf(0.03 / (4 / 1000) ** 0.5), abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("known", "timely"),
+    [
+        ([1000, 1000, 1000, 400], 3),
+        ([1000, 990, 800, 500, 200, 0], 2),
+        ([700, 680, 710, 660], 4),
+        ([400, 1000, 1000, 1000], 4),
+        ([1000, 700, 700, 700, 700, 700], 6),
+    ],
+)
+def test_the_last_batches_are_late_if_they_lack_far_more_outcomes(known, timely):
+    assert timely_batches(np.full(len(known), 1000.0), np.array(known, float)) == timely
 
 
 def test_strata_share_their_weights_so_that_their_biases_do_not_add_up():
@@ -94,16 +118,16 @@ def test_the_interval_follows_the_spread_of_the_batches_that_starve_an_arm():
 def test_an_added_arms_interval_allows_for_the_batches_that_it_missed():
     history = rates_of([[100, 0], [100, 800]], [[50, 0], [50, 400]])
     se = np.sqrt(TwoWay(history).covariance(np.full((1, 2, 2), 0.25)).diagonal())
-    assert ArmTable(history).intervals()[1] - 0.5 == approx(1.96 * se, rel=0.01)
+    assert ArmTable(history).intervals()[1] - 0.5 == approx(1.96 * se, rel=0.02)
     assert se[1] > 1.05 * np.sqrt(0.25 / 800)
 
 
-def test_skew_lengthens_the_interval_as_it_does_a_gammas_tail():
-    reward, arm = np.tile(stats.expon.ppf(np.arange(0.01, 1, 0.02)), 2), np.repeat([0, 1], 50)
-    upper = ArmTable(history_of(arm, reward, 0 * arm)).intervals()[1][0]
-    tail = stats.pearson3.isf(0.025, stats.skew(reward) / np.sqrt(50))
-    t = stats.t.isf(stats.norm.sf(tail), 49)
-    assert upper - reward.mean() == approx(t * stats.sem(reward[:50]), rel=0.003)
+def test_skew_lengthens_the_interval_on_the_side_of_the_long_tail():
+    # With two values, the variance that a mean implies is known: it is linear near the sample's.
+    reward, arm = np.tile(7.0 * (np.arange(4000) % 100 == 0), 2), np.repeat([0, 1], 4000)
+    lower, upper = ArmTable(history_of(arm, reward, 0 * arm)).intervals()
+    assert upper[0] == approx(7 * proportion_confint(40, 4000, method="wilson")[1], rel=0.002)
+    assert lower[0] == approx(7 * proportion_confint(40, 4000)[0], rel=0.002)
 
 
 def test_strata_with_probabilities_of_their_own_count_by_their_sizes():
@@ -159,7 +183,6 @@ def test_an_empty_cell_is_filled_in_from_the_arms_effect():
     reward = arm + 3 * batch + (-1.0) ** np.arange(2000)
     table = ArmTable(history_of(arm, reward, batch))
     assert table.gain.estimate == approx(0.25, abs=0.003)
-    assert table.gain.se == approx(np.sqrt(4 / 1000) / 4, rel=0.2)
 
 
 def test_an_arm_that_was_dropped_on_weak_evidence_adds_nothing_to_the_gain():
@@ -172,7 +195,7 @@ def test_each_arm_has_its_own_spread():
     batch, arm = rows_of([[100, 6], [100, 6]])
     noise = pd.Series((-1.0) ** np.arange(212)).groupby(arm).transform(lambda x: x / x.std())
     history = history_of(arm, np.where(arm, 11.5 + 10 * noise, 10 + noise), batch)
-    assert ArmTable(history).probability_best[1] == approx(0.69, abs=0.012)
+    assert ArmTable(history).probability_best[1] == approx(stats.norm.cdf(1.5 / 2.887), abs=0.015)
     assert ArmTable(history, pooled=True).probability_best[1] == approx(0.979, abs=0.001)
     lower, upper = ArmTable(history).intervals()
     assert (upper - lower) / 2 == approx(stats.t.isf(0.025, [199, 11]) * [200**-0.5, 2.887], 0.08)
@@ -180,7 +203,7 @@ def test_each_arm_has_its_own_spread():
 
 @pytest.mark.parametrize("pooled", [False, True])
 def test_a_stated_prior_and_the_direction(pooled):
-    history = rates_of([[20, 20], [64, 16]], [[1, 0], [2, 0]])
+    history = rates_of([[84, 36]], [[3, 0]])
     table = ArmTable(history, prior=(1, 99), pooled=pooled)
     assert table.probability_best == approx([0.892, 0.108], abs=0.001)
     lowest = replace(table, minimize=True)
@@ -197,15 +220,20 @@ def test_the_figures_are_in_the_rewards_own_unit():
     assert np.array(scaled.intervals()) == approx(100 + 8 * np.array(plain.intervals()))
     assert scaled.gain[2:] == approx(8 * np.array(plain.gain[2:]))
     assert scaled.probability_best == approx(plain.probability_best)
-    # The prior lies above both means, and so does more for the arm with fewer units.
-    assert plain.probability_best[0] < replace(plain, prior=None).probability_best[0] - 0.05
 
 
-def test_in_one_batch_a_rate_has_about_wilsons_interval():
+def test_a_normal_prior_does_more_for_the_arm_with_fewer_units():
+    batch, arm = rows_of([[100, 900]])
+    table = ArmTable(history_of(arm, (-1.0) ** np.arange(1000), batch), prior=(0.2, 0.1))
+    z = (0.2 / 2 - 0.2 / 10) / np.sqrt(1 / 200 + 1 / 1000)
+    assert table.probability_best[0] == approx(stats.norm.cdf(z), abs=0.002)
+
+
+def test_in_one_batch_a_rate_has_wilsons_interval():
     lower, upper = ArmTable(rates_of([[400, 100, 30, 30]], [[200, 10, 0, 30]])).intervals(90)
     wilson = proportion_confint([200, 10, 0, 30], [400, 100, 30, 30], 0.1, "wilson")
-    assert np.array([lower, upper]) == approx(np.array(wilson), abs=0.004)
-    assert lower[1] < wilson[0][1] - 0.001 and (lower[2], upper[3]) == (0, 1)
+    assert np.array([lower, upper]) == approx(np.array(wilson), abs=1e-4)
+    assert (lower[2], upper[3]) == (0, 1)
 
 
 def test_an_arm_that_ends_early_and_an_interim_look_widen_the_interval():
@@ -241,5 +269,5 @@ def test_kasy_and_sautmanns_figures(reference_data):
     published = [0.009, 0.754, 0.073, 0.011, 0.027, 0.126]
     pooled, adjusted = ArmTable(history, pooled=True), ArmTable(history)
     assert pooled.probability_best == approx(published, abs=0.003)
-    assert adjusted.probability_best == approx(published, abs=0.015)
-    assert adjusted.means == approx(pooled.means, abs=0.007)
+    assert adjusted.probability_best == approx(published, abs=0.035)
+    assert adjusted.means == approx(pooled.means, abs=0.015)

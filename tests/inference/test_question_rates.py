@@ -17,8 +17,8 @@ SUBSET = [
     (rates.missing, "greedy, 5 arms", 300),
     (rates.anytime, "greedy, normal, sd rising from 1 to 3", 200),
     (rates.anytime, "power: Thompson, .30 against .38", 80),
-    (rates.targeting, ".15 .30 .15 and .15 .15 .30", 100),
-    (rates.targeting, "no gain: greedy, 4 strata, 3 lognormal arms", 150),
+    (rates.the_gain_from_targeting, ".15 .30 .15 and .15 .15 .30", 100),
+    (rates.the_gain_from_targeting, "no gain: greedy, 4 strata, 3 lognormal arms", 150),
 ]
 
 

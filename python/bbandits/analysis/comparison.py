@@ -78,6 +78,19 @@ class Comparison:
         weights = self.fitted.weights()
         return DesignEffect.of(sample, self.cluster, chances, self.contrasts, weights)
 
+    def among(self, other: "Comparison", tests: Inference) -> Inference | None:
+        """These pairs' tests, if the other comparison has them all, either way round."""
+        if other is self:
+            return tests
+        if not other.contrasts.are_pairs or other.contrasts.strata is not None or self.test_value:
+            return None
+        column = {pair: k for k, pair in enumerate(map(tuple, other.contrasts.arms.T.tolist()))}
+        b, se, z, p, lower, upper = tests
+        both = np.hstack([tests, [-b, se, -z, p, -upper, -lower]])
+        column = {pair[::-1]: k + len(tests.p) for pair, k in column.items()} | column
+        found = [column.get(tuple(pair), -1) for pair in self.contrasts.arms.T.tolist()]
+        return Inference(*both[:, found]) if min(found) >= 0 else None
+
     def in_rewards(self, inference: Inference) -> Inference:
         scale = self.sample.scale
         return inference.only_where(~self.withheld & (not scale.constant)).scaled(scale.unit)

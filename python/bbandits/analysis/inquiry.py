@@ -223,7 +223,8 @@ class Inquiry:
         estimator, by_size = "aipw" if by_probabilities else "bols", None
         if options.batch_weights or experiment.sizes_followed_results:
             by_size = options.batch_weights == "size"
-        procedure = Procedure(estimator, options.variance, by_size, self.looks)
+        is_average = options.estimand == "average"
+        procedure = Procedure(estimator, options.variance, by_size, self.looks, is_average)
         sample, chances, dependent = self.sample, None, experiment.units.dependent
         if self.subgroups and family.subgroups:
             divided = self.subgroups.sample
@@ -234,7 +235,8 @@ class Inquiry:
             assert experiment.probabilities is not None
             # The weights allow for the strata, so only subgroups need to stay apart.
             pooled = sample if family.subgroups else sample.stratified(None, False)
-            history = weighted_history(pooled.raw, experiment.probabilities, pooled.part)
+            matrices = [self.covariates.matrix] if self.covariates else []
+            history = weighted_history(pooled, experiment.probabilities, matrices)
             chances = experiment.probabilities.received
         settings = procedure, self.test_value, options.level, family.is_factorial
         cluster = dependent.number if dependent else None

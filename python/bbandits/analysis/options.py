@@ -66,6 +66,23 @@ CLUSTER_WEIGHTS = Option(
 TAKEUP = Option("The column that is 1 for those who took a treatment up; adds its effects.", text)
 BOUNDS = Option("Add Lee's bounds for missing outcomes, even where attrition does not differ.")
 BALANCE = Option("Columns, known before assignment, for a table of balance.", COLUMNS)
+ESTIMAND = Option(
+    "constant, or the average effect over all units; by default the average where a test finds "
+    "that the effect changes over time.",
+    choice("constant", "average"),
+    When(
+        "the methods randomization, bols and aipw",
+        lambda options: options.method != "ols" and not options.anytime,
+    ),
+)
+RULE = Option("Learn from these columns who should get which arm, and value that rule.", COLUMNS)
+DEPTH = Option("The most questions that the rule asks of a unit.", whole(1, 3), given("rule"))
+GENERATE = Option("A new column for the arm that the rule gives each row.", text, given("rule"))
+EVALUATE = Option(
+    "The column that holds each row's arm by a rule that was made elsewhere, which is valued.",
+    text,
+    When("no rule()", lambda options: not options.rule),
+)
 DETAIL = Option("Print the full report.")
 MODEL = Option(
     "A scikit-learn regressor in place of ridge regression.",
@@ -110,6 +127,11 @@ class InquiryOptions(Options):
     takeup: Annotated[str | None, TAKEUP] = None
     bounds: Annotated[bool, BOUNDS] = False
     balance: Annotated[tuple[str, ...] | None, BALANCE] = None
+    estimand: Annotated[str | None, ESTIMAND] = None
+    rule: Annotated[tuple[str, ...] | None, RULE] = None
+    depth: Annotated[int, DEPTH] = 2
+    generate: Annotated[str | None, GENERATE] = None
+    evaluate: Annotated[str | None, EVALUATE] = None
     detail: Annotated[bool, DETAIL] = False
     plot_thompson: Annotated[bool, common.PLOT_THOMPSON] = False
     stacked: Annotated[bool, common.STACKED] = False

@@ -11,6 +11,7 @@ from bbandits.analysis.columns import numbers_of
 from bbandits.analysis.mismatch import TOO_UNLIKELY, unlike_draws, unlike_lagging
 from bbandits.arrays import Bools, Floats, ratio
 from bbandits.errors import Code, InputError
+from bbandits.inference.constants import EXPECTED_IN_A_GROUP, MOST_IN_LARGE_GROUPS
 from bbandits.io.levels import Levels
 from bbandits.io.names import bare_name, split_names
 from bbandits.model.probabilities import DECIMALS, Probabilities, key_of, varies
@@ -18,8 +19,6 @@ from bbandits.model.sample import Sample, Strata
 from bbandits.model.units import Units
 
 _ROUNDING = 0.0051  # probabilities are often logged to two decimals
-# Groups that share their probabilities serve as strata if most units are in groups of some size.
-_MOST_UNITS, _FEWEST_IN_A_GROUP = 0.9, 10
 
 
 def logged_probabilities(units: Units, sample: Sample, names: Sequence[str]) -> Probabilities:
@@ -116,12 +115,12 @@ class _Reader:
         self._received(found.received)
         logged, groups = ~np.isnan(total), sample.strata
         if found.vary and varies(key := key_of(columns.T), sample.block):
-            groups = self._groups(np.where(logged, key, -1.0))
+            groups = self._groups(np.where(logged, key, -1.0), columns)
         columns = np.where(logged, columns, 0.0)
         _refuse_counts(_unlike_units(sample.stratified(groups, True), columns, logged), advice)
         return replace(found, groups=groups if found.vary else None, unlogged=~logged)
 
-    def _groups(self, key: Floats) -> Strata | None:
+    def _groups(self, key: Floats, columns: Floats) -> Strata | None:
         """The strata that the user named, divided further by the probabilities."""
         sample = self.sample
         number = np.unique(key.round(9), return_inverse=True)[1]
@@ -130,10 +129,9 @@ class _Reader:
         groups = Strata.within_batches(sample.batch, number)
         block = np.unique(sample.batch * groups.groups + groups.number, return_inverse=True)[1]
         sizes = sample.sums(block, 0, among=self.used)
-        large = sizes >= max(_FEWEST_IN_A_GROUP, 2 * len(sample.arms))
-        if sizes[large].sum() < _MOST_UNITS * sizes.sum():
-            return None
-        return groups
+        rarest = np.where(columns > 0, columns, 1).min(axis=0)
+        large = sample.sums(block, 0, rarest, self.used) >= EXPECTED_IN_A_GROUP
+        return groups if sizes[large].sum() >= MOST_IN_LARGE_GROUPS * sizes.sum() else None
 
     def from_received(self, values: Floats, advice: str) -> Probabilities:
         """With three arms or more, the other arms' are known only from the units that got them."""

@@ -1,33 +1,38 @@
 """The history that AIPW reads: each unit weighted by the inverse of its probability."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from bbandits.analysis.trial import trial_of
 from bbandits.arrays import Floats, ratio
+from bbandits.inference.adjustment import Blocked
+from bbandits.inference.constants import UNITS_OF_A_PERIOD
+from bbandits.inference.scores import Scores
 from bbandits.model.cells import Cells
 from bbandits.model.history import History
 from bbandits.model.probabilities import Probabilities
 from bbandits.model.sample import Sample
 
-_UNITS_OF_AN_ARM = 50  # in a period, on average
-
 
 def weighted_history(
-    sample: Sample, probabilities: Probabilities, predicted: Floats | None = None
+    sample: Sample, probabilities: Probabilities, covariates: Sequence[Floats] = ()
 ) -> History:
-    """`predicted` is what covariates say of each outcome; it has mean 0 in every batch."""
-    outcome, cells = sample.outcome, sample.history.cells
-    if predicted is not None:
+    """Where the probabilities vary between units, so may the effects: each arm gets a model."""
+    outcome, cells, explained = sample.outcome, sample.history.cells, None
+    if probabilities.vary and (covariates or probabilities.groups is None):
+        own, explained = _of_own_arms(sample, probabilities, covariates)
+        outcome = outcome - own
+    if is_modelled := outcome is not sample.raw.outcome:
         # The guard then works on the residuals, which is how the model pays off.
-        outcome = outcome - predicted
         cells = _with_batches_weighted(sample.cells_of(outcome))
     inverse = 1 / np.maximum(probabilities.received, 1e-100)
     once, twice = (sample.cells_of(outcome, inverse**power) for power in (1, 2))
     # Where a unit's probability goes with its outcome, the two means part. The estimate's noise is
     # the spread about its own mean, which is the first.
     twice = replace(twice, squares=twice.squares + twice.count * np.square(twice.mean - once.mean))
-    binary, shares = sample.scale.binary and predicted is None, probabilities.by_batch
+    binary, shares = sample.scale.binary and not is_modelled, probabilities.by_batch
     return History(
         cells,
         binary,
@@ -35,25 +40,32 @@ def weighted_history(
         by_stratum=True,
         weighted=once,
         weighted_twice=twice,
+        explained=explained,
     )
 
 
-def effective_history(sample: Sample, probabilities: Probabilities) -> History:
-    """Cells with the weighted means, and as many units as would give them the same precision.
+def _of_own_arms(
+    sample: Sample, probabilities: Probabilities, covariates: Sequence[Floats]
+) -> tuple[Floats, Floats]:
+    """What each unit's own arm's model predicts, and `History.explained`.
 
-    A weight has no say in a cell of one unit. So small batches join the last of their period.
+    The predictions m are centred in each period and stratum, which gives AIPW's estimate in full:
+    mean(m[k]) + sum((y - m[k])/e)/N. The mean that was taken off has the covariance Cov(m)/N.
     """
-    period = (sample.sizes.cumsum() - sample.sizes) // (_UNITS_OF_AN_ARM * len(sample.arms))
-    last = np.minimum(np.searchsorted(period, period, "right"), sample.batches_so_far) - 1
-    joined = replace(sample, cell=last[sample.batch] * len(sample.arms) + sample.arm, strata=None)
-    history = weighted_history(joined, probabilities)
-    once, twice = history.weighted, history.weighted_twice
-    assert once and twice and twice.squares is not None
-    factor = np.nan_to_num(ratio(once.count, twice.count))
-    cells = once.map(lambda part: part * factor)
-    if not sample.scale.binary:
-        cells = replace(cells, squares=twice.squares * factor**2)
-    return History(cells, sample.scale.binary)
+    trial, units = trial_of(sample, probabilities, covariates)
+    scores, arms = Scores.of(trial), len(sample.arms)
+    trial, units = scores.trial, units[scores.rows]
+    block = sample.periods(UNITS_OF_A_PERIOD)[units] * len(scores.steps) + scores.step
+    if sample.strata:
+        block = block * sample.strata.groups + sample.strata.number[units]
+    blocks = Blocked(np.unique(block, return_inverse=True)[1], trial.weight)
+    m = np.column_stack([blocks.centred(column) for column in scores.predicted.T])
+    own, explained = np.zeros(len(sample.cell)), np.zeros((len(sample.batches), arms, arms))
+    own[units] = m[np.arange(len(m)), trial.arm]
+    for step in scores.steps:
+        batches, p = np.unique(trial.batch[step]), trial.weight[step] / trial.weight[step].sum()
+        explained[batches] = (m[step].T * p) @ m[step] / sample.sizes[batches, None, None]
+    return own, explained
 
 
 def _with_batches_weighted(cells: Cells) -> Cells:

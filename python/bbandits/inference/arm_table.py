@@ -1,8 +1,8 @@
 """Each arm's mean with its interval, its probability of being best, and the gain from adapting.
 
 Pooled means credit an arm with the level of the batches in which the policy favoured it. The
-table's means move from the pooled ones to those of the two-way fit, as far as these differ by
-more than chance. The intervals are those of the fit alone.
+table's are those of the two-way fit: to the cells' means, or where the probabilities differ between
+units, to the means of their AIPW scores.
 """
 
 import math
@@ -14,11 +14,12 @@ import numpy as np
 
 from bbandits.arrays import Floats, Ints, ratio
 from bbandits.best import beta_best, normal_best
-from bbandits.inference.arm_intervals import mean_intervals
-from bbandits.inference.drift import shows_drift
+from bbandits.inference.arm_intervals import Widening, mean_intervals
 from bbandits.inference.estimate import critical_value
+from bbandits.inference.score_means import ScoreMeans
 from bbandits.inference.sequential import Looks
-from bbandits.inference.two_way import TwoWay
+from bbandits.inference.two_way import FittedMeans, TwoWay
+from bbandits.model.cells import Cells
 from bbandits.model.history import History
 from bbandits.model.scale import Scale
 from bbandits.policies.base import Moments
@@ -31,83 +32,70 @@ class Gain(NamedTuple):
     actual: float
     equal_split: float
     estimate: float  # their difference, positive where adapting did better
-    se: float
 
 
 @dataclass(frozen=True, eq=False)
 class ArmTable:
     """Of one run, in the reward's own unit. An arm without an outcome has missing figures.
 
-    `prior` is Thompson sampling's: two Beta parameters if the history is binary, and otherwise a
-    mean and a standard deviation of the reward. `pooled` ignores the batches and strata.
+    `prior` is Thompson sampling's: two Beta parameters for rates, and otherwise a mean and a
+    standard deviation of the reward. Rates that covariates adjusted have a binary `scale` only.
     """
 
     history: History
     scale: Scale = field(default_factory=Scale)
     minimize: bool = False
     prior: tuple[float, ...] | None = None
-    pooled: bool = False
+    pooled: bool = False  # whether to ignore the batches and strata
+    average: bool = False  # whether the effects may change over time
+    scores: ScoreMeans | None = None
+    difference: float = math.nan  # of two arms, as it is reported: the second less the first
+    widening: Widening = field(default_factory=Widening)
 
     @cached_property
     def means(self) -> Floats:
         return self._in_rewards(self._means)
 
-    @cached_property
-    def adjustment(self) -> float:
-        """How far the means have moved from the pooled ones to the fit's, from 0 to 1.
-
-        Where the batches show no clear drift, it is James and Stein's factor for the gaps between
-        the two, or that of the largest gap.
-        """
-        if self.pooled:
-            return 0.0
-        fit = self._fit
-        gaps = fit.means - self._unadjusted
-        by_chance = self._covariance.diagonal() - self._unadjusted_variances
-        squares = ratio(gaps * gaps, by_chance * (by_chance > 1e-9 * self._unadjusted_variances))
-        squares = squares[np.isfinite(squares)]
-        if not len(squares):
-            return 0.0
-        periods = fit.cells.map(lambda part: part.swapaxes(0, 1)[..., None])
-        if not fit.varies or shows_drift(History(periods, self.history.binary)):
-            return 1.0
-        excess = max(squares.mean(), squares.max() / (2 * math.log(max(len(squares), 2))), 1)
-        return float(1 - 1 / excess)
-
     def intervals(self, level: float = 95.0, looks: Looks | None = None) -> tuple[Floats, Floats]:
         """The lower and upper limits for each arm's mean over all the batches and strata."""
         if self.pooled:
-            arms = self._fit.cells.pooled(1).pooled()
+            arms = self._arms
             assert arms.squares is not None
             se = np.sqrt(ratio(arms.squares, arms.count * (arms.count - 1)))
             half_width = critical_value(level) * se
             lower, upper = self._means - half_width, self._means + half_width
         else:
-            lower, upper = mean_intervals(self.history, self._fit, self._covariance, level, looks)
+            lower, upper = mean_intervals(self.history, self._fit, self.widening, level, looks)
             lower, upper = np.minimum(lower, self._means), np.maximum(upper, self._means)
-        if self.history.binary:
+        if self._are_rates:
             lower, upper = lower.clip(0, 1), upper.clip(0, 1)
         return self._in_rewards(lower), self._in_rewards(upper)
 
     @cached_property
     def probability_best(self) -> Floats:
+        """Thompson sampling's posterior, as if each arm had m = v/q units with the table's mean."""
         seen, prior = np.isfinite(self._means), self.prior
-        if prior is not None and not self.history.binary:
+        if prior is not None and not self._are_rates:
             prior = (prior[0] - self.scale.origin) / self.scale.unit, prior[1] / self.scale.unit
-        thompson = Thompson(binary=self.history.binary, prior=prior)
-        if self.pooled:
-            arms = self._fit.cells.pooled(1).pooled()[seen, None]
-            first, second = thompson.posterior(Moments(arms.count, arms.total, arms.squares))
+        thompson = Thompson(binary=self._are_rates, prior=prior)
+        means = self._means[seen, None]
+        if self.pooled or not self._fit.covariance.any():
+            arms = self._arms[seen, None]
+            first, second = thompson.posterior(
+                Moments(arms.count, arms.count * means, arms.squares)
+            )
         else:
-            means, variances = self._means[seen, None], self._arm_variances[seen, None]
+            variances = self._fit.variances[seen, None]
+            if self._are_rates and not self.history.binary:
+                variances = np.maximum(variances, means * (1 - means))
             units = variances / self._quasi_variances[seen, None]
             state = Moments(units, units * means, None)
-            if self.history.binary:
+            if self._are_rates:
                 first, second = thompson.posterior(state)
             else:
                 first, second = normal_posterior(state, prior or (0, math.inf), variances)
         best = np.full(len(seen), np.nan)
-        if self.history.binary:
+        if self._are_rates:
             shapes = (second, first) if self.minimize else (first, second)
             best[seen] = beta_best(*shapes, exact=True)[:, 0]
         else:
@@ -116,9 +104,17 @@ class ArmTable:
 
     def probability_best_by_batch(self) -> tuple[Ints, Floats]:
         """Numbers of batches, at most 50 of them, and the probabilities after each as rows."""
-        looks = self.history.looks()
-        tables = (replace(self, history=self.history.until(t)) for t in looks)
-        return looks, np.array([table.probability_best for table in tables])
+        looks = self.history.looks() if self.scores is None else self.scores.ends
+        earlier = (
+            replace(
+                self,
+                history=self.history.until(t),
+                scores=self.scores and self.scores.until(t),
+                difference=math.nan,
+            )
+            for t in looks[:-1]
+        )
+        return looks, np.array([table.probability_best for table in (*earlier, self)])
 
     @cached_property
     def gain(self) -> Gain:
@@ -127,76 +123,64 @@ class ArmTable:
         These are unbiased, since the policy had not seen them when it filled the cells. An empty
         cell is filled in from the period's other cells and the arms' effects.
         """
-        fit, cells = self._fit, self._fit.cells
-        actual, seen = cells.total.sum() / cells.count.sum(), np.isfinite(self._means)
+        actual, seen = self._arms.pooled().mean, np.isfinite(self._means)
         if self.pooled:
-            equal, se = self._means[seen].mean(), math.nan
+            equal = self._means[seen].mean()
         else:
-            present = cells.count > 0
-            shares = fit.shares
-            weights = shares * present / np.maximum(present.sum(axis=2, keepdims=True), 1)
+            source = self.scores or self._two_way
+            present = source.present
+            weights = source.shares * present / np.maximum(present.sum(axis=-1, keepdims=True), 1)
             effects = np.zeros(len(seen))
-            effects[seen] = _shrunk(self._means[seen], self._quasi_variances[seen])
-            equal = (weights * (cells.mean - effects)).sum() + effects[seen].mean()
-            loadings = cells.count / cells.count.sum() - weights
-            variance = (loadings**2 * self._cell_variances * fit.inverse_count).sum()
-            filled_in = (1 / seen.sum() - weights.sum(axis=(0, 1)))[seen]
-            variance += (filled_in**2 * self._quasi_variances[seen]).sum()
-            se = math.sqrt(variance) if fit.varies else math.nan
+            if self._fit.covariance.any():
+                effects[seen] = _shrunk(self._means[seen], self._quasi_variances[seen])
+            equal = (weights * (source.cell_means - effects)).sum() + effects[seen].mean()
         gain = (equal - actual if self.minimize else actual - equal) * self.scale.unit
         actual, equal = self._in_rewards(np.array([actual, equal])).tolist()
-        return Gain(actual, equal, float(gain), se * self.scale.unit)
+        return Gain(actual, equal, float(gain))
+
+    @property
+    def _are_rates(self) -> bool:
+        return self.history.binary or self.scale.binary
 
     def _in_rewards(self, outcomes: Floats) -> Floats:
         return self.scale.origin + self.scale.unit * outcomes
 
     @cached_property
-    def _fit(self) -> TwoWay:
-        return TwoWay(self.history)
+    def _arms(self) -> Cells:
+        cells = self.history.cells[..., 0]
+        squares = cells.total * (1 - cells.mean) if self.history.binary else cells.squares
+        return Cells(cells.count, cells.total, squares).pooled().pooled()
 
     @cached_property
-    def _unadjusted(self) -> Floats:
-        """Pooled over the batches within each stratum."""
-        return self._fit.over_strata(self._fit.cells.pooled(1).mean)
+    def _two_way(self) -> TwoWay:
+        return TwoWay(self.history, self.average)
+
+    @cached_property
+    def _fit(self) -> FittedMeans:
+        return self.scores.fitted(self.average) if self.scores else self._two_way.fitted()
 
     @cached_property
     def _means(self) -> Floats:
-        fit = self._fit
-        if self.pooled:
-            return ratio(fit.sums.total, fit.sums.count)
-        means = self._unadjusted + self.adjustment * (fit.means - self._unadjusted)
-        return means.clip(0, 1) if self.history.binary else means
-
-    @cached_property
-    def _cell_variances(self) -> Floats:
-        of_arms, of_periods = self._fit.spreads
-        return of_arms[:, None] * of_periods
-
-    @cached_property
-    def _covariance(self) -> Floats:
-        return self._fit.covariance(self._cell_variances)
-
-    @cached_property
-    def _arm_variances(self) -> Floats:
-        sums = (self._cell_variances * self._fit.cells.count).sum(axis=(0, 1))
-        return ratio(sums, self._fit.sums.count)
-
-    @cached_property
-    def _unadjusted_variances(self) -> Floats:
-        fit = self._fit
-        sums = (self._cell_variances * fit.cells.count).sum(axis=1)
-        noise = sums / np.maximum(fit.count, 1) ** 2
-        return np.einsum("skj,sj->k", fit.across.loadings() ** 2, noise)
+        """Two arms are moved apart to their reported difference, the less certain one further."""
+        count = self._arms.count
+        means = ratio(self._arms.total, count) if self.pooled else self._fit.means
+        gap = self.difference / self.scale.unit - (means[-1] - means[0])
+        if np.isfinite(gap):
+            means = means + gap * np.array([-1, 1]) * count[::-1] / count.sum()
+        return means.clip(0, 1) if self._are_rates else means
 
     @cached_property
     def _quasi_variances(self) -> Floats:
-        """Those of independent means that would differ as much (Firth and de Menezes 2004)."""
-        covariance, unadjusted = self._covariance, self._unadjusted_variances
+        """The q of independent means that would differ as much (Firth and de Menezes 2004).
+
+        q[k] = S[k,k] - sum_j p[j] S[k,j], over the other arms j with weights p in proportion to
+        1/S[j,j].
+        """
+        covariance = self._fit.covariance
         own = covariance.diagonal()
-        precision = np.nan_to_num(ratio(1.0, own))
-        others = precision * (1 - np.eye(len(own)))
+        others = np.nan_to_num(ratio(1.0 * (self._arms.count > 0), own)) * (1 - np.eye(len(own)))
         shared = np.nan_to_num(ratio((covariance * others).sum(axis=1), others.sum(axis=1)))
-        return unadjusted + self.adjustment * np.maximum(own - shared - unadjusted, 0)
+        return np.maximum(own - shared, 1e-3 * own) * self.widening.of_differences
 
 
 def _shrunk(means: Floats, variances: Floats) -> Floats:

@@ -124,3 +124,39 @@ PENDING_SHARE, PENDING_BY_CHANCE = 0.5, 1e-3
 # Lee's bounds take off the mean of so many outcomes at least. An outcome's own part in that mean
 # narrows the bounds by 1/(2 x 100).
 UNITS_FOR_A_LEVEL = 100
+
+
+# The table of arms. Check: the parts arm_table and over_people of question_rates.py.
+
+# A smaller batch seldom holds two arms, and joins its neighbours as long as so many periods remain.
+UNITS_IN_A_PERIOD, FEWEST_PERIODS = 20, 20
+# The last batches are late if their share of known outcomes is below this multiple of the others',
+# by so many standard errors. Above the multiple, their means rise by a ninth at most, and the z
+# allows for trying every cut. A pilot with a good response must not stand for the whole study, so
+# the others keep this share of the outcomes. Check: the part late_outcomes.
+LATE_RATIO, LATE_Z, LATE_KEPT = 0.9, 3.5, 1 / 3
+
+# The level at which a change in the effect over time is taken to be real. A higher one covers the
+# average effect more often, and costs power under a constant effect. Check: the part over_time.
+TREND_LEVEL = 0.05
+
+# Units with equal logged probabilities form strata if this share of them is in groups whose rarest
+# arm expects so many units. A group that lacks an arm is left out, which changes what is estimated
+# where the effect differs between groups. AIPW leaves nobody out. Check: the part over_people.
+MOST_IN_LARGE_GROUPS, EXPECTED_IN_A_GROUP = 0.99, 3
+
+# AIPW scores, and the rules that are learnt from them. These cost precision if they are ill chosen,
+# and never honesty. Check: the parts rules and the_gain_from_targeting of question_rates.py.
+
+# The units are taken in at most so many steps. A rule is judged on all steps but the first, so
+# large batches are cut at random until there are about the fewest.
+MOST_STEPS, FEWEST_STEPS = 20, 10
+# Each arm's own model reads so many columns, since its time grows with their cube. A value further
+# than so many standard deviations from its mean is brought in, lest one unit get a wild prediction.
+MODEL_COLUMNS, MODEL_RANGE = 50, 4.0
+# A rule is learnt again once the units have grown by this factor, which keeps the time linear.
+RELEARN_AFTER = 1.25
+# The units with which an arm's advantage in a stratum is drawn to its overall one.
+PRIOR_UNITS = 10
+# A leaf of a tree holds at least this share of the units, and so many. A smaller one fits noise.
+LEAF_SHARE, LEAF_UNITS = 0.05, 20

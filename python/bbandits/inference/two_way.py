@@ -7,22 +7,20 @@ stands in for an arm that a stratum lacks.
 """
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from bbandits.arrays import Floats, ratio
+from bbandits.inference.constants import FEWEST_PERIODS, UNITS_IN_A_PERIOD
+from bbandits.inference.guard import own_slope
+from bbandits.inference.spreads import cell_variances, shape_within_cells
 from bbandits.model.cells import Cells
 from bbandits.model.history import History
 
-# Smaller batches seldom hold two arms, and so join their neighbours in a period.
-_UNITS_IN_A_PERIOD, _FEWEST_PERIODS = 20, 20
 # It draws the periods' effects to 0, which matters only where no arm links them.
 _RIDGE = 1e-5
-# Of an arm, as a share of the common one. Less would drown in the rounding error of the ridge.
-_LEAST_VARIANCE = 1e-4
 _TINY = 1e-300
-_MOST_ROUNDS = 12
-_PRIOR_DF = 4  # with which a period's spread, or a stratum's, is drawn to the overall one
 
 
 class AdditiveFit:
@@ -39,6 +37,7 @@ class AdditiveFit:
     def __init__(self, w: Floats, share: Floats) -> None:
         self.w, self.pi = w, w / np.maximum(w.sum(axis=-1, keepdims=True), _TINY) / (1 + _RIDGE)
         of_arms, diagonal = w.sum(axis=-2), np.arange(w.shape[-1])
+        self.in_arm = w / np.maximum(of_arms[..., None, :], _TINY)
         normal = -w.swapaxes(-1, -2) @ self.pi
         normal[..., diagonal, diagonal] += of_arms + (of_arms == 0)
         inverse = np.linalg.inv(normal)
@@ -58,10 +57,26 @@ class AdditiveFit:
         return self.direct * self.w[:, None] + self.indirect[..., None] * self.pi[:, None]
 
 
-class TwoWay:
-    """Of one run. Cells are strata x periods x arms; n is a cell's units, and N its period's."""
+class FittedMeans(NamedTuple):
+    """Each arm's mean and its noise. An arm without an outcome has a missing mean."""
 
-    def __init__(self, history: History) -> None:
+    means: Floats
+    covariance: Floats  # arms x arms; 0 if the outcomes show no spread
+    variances: Floats  # of one outcome
+    own: Floats  # what that is multiplied by in the variance of the arm's mean
+    slope: Floats  # of the variance of the mean on the mean, where outcomes or scores are skewed
+    df: Floats
+
+
+class TwoWay:
+    """Of one run. Cells are strata x periods x arms; n is a cell's units, and N its period's.
+
+    A cell's weight is w = N sqrt(s), where s is its arm's share of the period. So a period counts
+    about as much however the policy filled it, as a batch does in BOLS. For the `average` effect
+    over all units, w = N.
+    """
+
+    def __init__(self, history: History, average: bool = False) -> None:
         self.cells = cells = _periods(history)
         self.count, self.sums = cells.count.sum(axis=1), history.sums[:, 0]
         size = cells.count.sum(axis=2, keepdims=True)
@@ -69,32 +84,37 @@ class TwoWay:
         self.shares = size / units.sum()  # of each stratum's periods in all the units
         self.inverse_count = (cells.count > 0) / np.maximum(cells.count, 1)
 
-        # w = N sqrt(s), so that a period counts about as much however the policy filled it. The
-        # arm's share s is the harmonic mean over the strata. Weights that followed each stratum's
-        # own luck would bias each fit a little, and the biases would add up.
-        held = size * (cells.count > 0)
-        share = ratio(held.sum(axis=0), (size * size * self.inverse_count).sum(axis=0))
-        self.within = AdditiveFit(held * np.sqrt(np.nan_to_num(share)), size / units[:, None])
+        # s is the harmonic mean over the strata. Weights that followed each stratum's own luck
+        # would bias each fit a little, and the biases would add up.
+        w = size * (cells.count > 0)
+        if not average:
+            s = ratio(w.sum(axis=0), (size * size * self.inverse_count).sum(axis=0))
+            w = w * np.sqrt(np.nan_to_num(s))
+        self.within = AdditiveFit(w, size / units[:, None])
         self.across = AdditiveFit(units * (self.count > 0), units / units.sum())
-        self.stratum_means = cells.total.sum(axis=(1, 2))[:, None] / units
-        self.y = cells.mean - self.stratum_means[:, None]  # centred, as the ridge assumes
-        self.effects = self.within.means(self.y)
-        self.means = self.over_strata(self.stratum_means + self.effects)
+        self.present, self.cell_means = cells.count > 0, cells.mean
+        self.y = cells.mean - (cells.total.sum(axis=(1, 2))[:, None] / units)[:, None]
+        self.effects = self.within.means(self.y)  # about the stratum's mean, as the ridge assumes
+        self.overall = self.across.means(self.effects)
         across = self.across.loadings()
         self.direct = across @ self.within.direct
         self.indirect = self.within.indirect @ across.swapaxes(1, 2)
 
-    def over_strata(self, means: Floats) -> Floats:
-        """From strata x arms, each arm's mean in the whole sample; missing if it has no outcome."""
-        overall = self.cells.total.sum() / self.cells.count.sum()
-        found = overall + self.across.means(means - self.stratum_means)
-        return np.where(self.count.any(axis=0), found, np.nan)
+    @property
+    def means(self) -> Floats:
+        level = self.cells.total.sum() / self.cells.count.sum()
+        return np.where(self.count.any(axis=0), level + self.overall, np.nan)
 
-    @cached_property
-    def own_loadings(self) -> Floats:
-        """The weight of each cell's mean in its own arm's."""
-        direct = self.direct.diagonal(axis1=1, axis2=2)[:, None]
-        return direct * self.within.w + self.indirect * self.within.pi
+    def fitted(self) -> FittedMeans:
+        (v, varies), df, (gamma, kappa) = self._variances, self._squares_and_df[1], self._shape
+        of_arms = ratio((v * self.shares).sum(axis=(0, 1)), 1.0 * self.count.any(axis=0))
+        a = self.direct.diagonal(axis1=1, axis2=2)[:, None] * self.within.w
+        a += self.indirect * self.within.pi  # the loading of each cell in its own arm's mean
+        own = (a * a * v * self.inverse_count).sum(axis=(0, 1)) / of_arms
+        df = np.minimum(df.sum(axis=(0, 1)) + 2 + kappa, df.sum())
+        variances = of_arms * varies
+        slope = own * own_slope(variances, gamma * variances**1.5, (kappa + 3) * variances**2)
+        return FittedMeans(self.means, self.covariance(v * varies), variances, own, slope, df)
 
     def covariance(self, variances: Floats) -> Floats:
         """Arms x arms: the sum of a a' v/n over the cells, with loadings a and variances v."""
@@ -108,89 +128,33 @@ class TwoWay:
         return products.sum(axis=0)
 
     @cached_property
+    def _shape(self) -> tuple[float, float]:
+        return shape_within_cells(self.sums)
+
+    @cached_property
+    def _variances(self) -> tuple[Floats, bool]:
+        """Of each cell's outcomes, and whether they show any spread; if not, all are 1."""
+        cells, (squares, df) = self.cells, self._squares_and_df
+        # Equal outcomes leave squares of mere rounding error.
+        if squares.sum() > 1e-26 * (cells.total * cells.mean).sum() and df.sum() > 0.5:
+            return cell_variances(squares, df, self._shape[1]), True
+        return np.ones(squares.shape), False
+
+    @cached_property
     def _squares_and_df(self) -> tuple[Floats, Floats]:
         """Each cell's sum of squares Q about the fit, and its units less its leverage.
 
         A stratum's fit passes through a unit that is alone there in its arm, as both units of a
         pair are. That unit counts by its distance from the fit of all the strata.
         """
-        cells, w, pi = self.cells, self.within.w, self.within.pi
+        cells, within, is_alone = self.cells, self.within, (self.count == 1)[:, None]
         assert cells.squares is not None
-        is_alone = (self.count == 1)[:, None]
-        overall = self.across.means(self.effects)
-        of_arm = np.where(
-            is_alone,
-            (self.across.w / np.maximum(self.across.w.sum(axis=0), _TINY))[:, None],
-            w / np.maximum(w.sum(axis=1, keepdims=True), _TINY),
-        )
         residuals = np.where(
-            is_alone,
-            self.within.residuals(self.y, overall),
-            self.within.residuals(self.y, self.effects),
+            is_alone, within.residuals(self.y, self.overall), within.residuals(self.y, self.effects)
         )
-        leverage = pi + (1 - pi) * of_arm
+        of_arm = np.where(is_alone, self.across.in_arm[:, None], within.in_arm)
+        leverage = within.pi + (1 - within.pi) * of_arm
         return cells.squares + cells.count * residuals**2, np.maximum(cells.count - leverage, 0)
-
-    @cached_property
-    def df(self) -> Floats:
-        """Each arm's, over the strata."""
-        return self._squares_and_df[1].sum(axis=(0, 1))
-
-    @cached_property
-    def varies(self) -> bool:
-        """Whether the outcomes show more spread about the fit than rounding leaves."""
-        cells = self.cells
-        scale = (cells.total * cells.mean).sum()
-        return bool(self._squares_and_df[0].sum() > 1e-26 * scale and self.df.sum() > 0.5)
-
-    @cached_property
-    def shape(self) -> tuple[float, float]:
-        """The skewness and excess kurtosis within cells, with each arm on its own scale."""
-        sums = self.sums[self.sums.count > 0]
-        if sums.squares is None or sums.cubes is None or sums.fourths is None:
-            return 0.0, 0.0
-        variances = ratio(sums.squares, sums.count)
-        third, fourth = ratio(sums.cubes, variances**1.5), ratio(sums.fourths, variances**2)
-        units = max(sums.count[variances > 0].sum(), 1)
-        return np.nansum(third) / units, max(np.nansum(fourth) / units - 3, 0)
-
-    @cached_property
-    def spreads(self) -> tuple[Floats, Floats]:
-        """A cell's variance is the product of these: its arm's in its stratum, and its period's.
-
-        An unlucky arm often shows too little spread. So it has the common variance where that
-        is larger, unless its own is lower by more than three standard errors.
-        """
-        squares, df = self._squares_and_df
-        if not self.varies:
-            return np.ones(self.count.shape), np.ones(self.shares.shape)
-        overall = squares.sum() / df.sum()
-
-        def factor(scaled: Floats, axis: int) -> Floats:
-            total, own_df = (part.sum(axis=axis, keepdims=True) for part in (scaled, df))
-            return (total + _PRIOR_DF) / (own_df + _PRIOR_DF)
-
-        def by_arm(relative: Floats) -> Floats:
-            expected = (df * relative).sum(axis=(0, 1))
-            common = squares.sum() / expected.sum()
-            own = np.nan_to_num(ratio(squares.sum(axis=(0, 1)), expected))
-            is_lower = np.maximum(1 - own / common, 0) ** 2 * self.df > 9 * (2 + self.shape[1])
-            return np.maximum(own, common * np.where(is_lower, _LEAST_VARIANCE, 1))
-
-        # Each factor is estimated given the other, until they settle.
-        of_arms = np.full(len(self.df), overall)
-        for _ in range(_MOST_ROUNDS):
-            relative = factor(squares / of_arms, 2)
-            relative /= (relative * self.shares).sum()
-            before, of_arms = of_arms, by_arm(relative)
-            if np.abs(of_arms / before - 1).max() < 0.02:
-                break
-        expected = (df * relative).sum(axis=1)
-        own = ratio(squares.sum(axis=(0, 1)), expected.sum(axis=0))
-        in_stratum = (ratio(squares.sum(axis=1), own) + _PRIOR_DF) / (expected + _PRIOR_DF)
-        in_stratum = np.nan_to_num(in_stratum, nan=1.0)
-        level = ratio((relative * self.shares).sum(axis=1), self.shares.sum(axis=1))
-        return of_arms * in_stratum * level, relative / level[:, None]
 
 
 def _periods(history: History) -> Cells:
@@ -201,9 +165,9 @@ def _periods(history: History) -> Cells:
     cells = Cells(cells.count, cells.total, squares)
     if not history.by_stratum:
         cells = cells.pooled(1)[:, None]
-    cells = cells[:, cells.count.any(axis=(0, 2))]
+    cells = cells[cells.count.any(axis=(1, 2))][:, cells.count.any(axis=(0, 2))]
     size = cells.count.sum(axis=(1, 2))
-    least = min(_UNITS_IN_A_PERIOD * cells.count.shape[1], size.sum() / _FEWEST_PERIODS)
+    least = min(UNITS_IN_A_PERIOD * cells.count.shape[1], size.sum() / FEWEST_PERIODS)
     is_first = np.diff((size.cumsum() - size) // least, prepend=-1) > 0
     if not is_first.all():
         firsts = np.flatnonzero(is_first)

@@ -8,10 +8,9 @@ from scipy import special
 
 from bbandits.arrays import Bools, Floats, ratio
 from bbandits.inference.estimate import critical_value
-from bbandits.inference.inversion import crossing
+from bbandits.inference.inversion import UNBOUNDED, crossing
 from bbandits.inference.procedures import Procedure
 from bbandits.inference.terms import Terms
-from bbandits.inference.variances import UNBOUNDED
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.history import History
 
@@ -130,7 +129,11 @@ def _largest_z(loadings: Floats, alpha: float) -> float:
 
 
 def may_be_best(
-    history: History, procedure: Procedure, level: float = 95.0, minimize: bool = False
+    history: History,
+    procedure: Procedure,
+    level: float = 95.0,
+    minimize: bool = False,
+    design_effect: float = 1.0,
 ) -> Bools:
     """For each arm of one run, that no other beats it in a one-sided test at alpha/(arms - 1).
 
@@ -145,6 +148,6 @@ def may_be_best(
     first, second = np.nonzero(np.arange(min(arms, _MOST_RIVALS))[:, None] < np.arange(arms))
     pairs = np.column_stack([order[first], order[second]])
     z = sign * procedure.fit(Terms(history, Contrasts.pairs(pairs))).test.at(0.0).z  # type: ignore[arg-type]
-    critical = -special.ndtri((1 - level / 100) / (arms - 1))
+    critical = -special.ndtri((1 - level / 100) / (arms - 1)) * math.sqrt(design_effect)
     beaten = np.append(pairs[z > critical, 1], pairs[z < -critical, 0])
     return np.bincount(beaten, minlength=arms) == 0

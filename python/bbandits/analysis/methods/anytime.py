@@ -19,6 +19,7 @@ from bbandits.text import plural
 
 class AnytimeValid(Method):
     name, title, label = "anytime", "the anytime-valid test", "Anytime"
+    settles_estimand = False
 
     @classmethod
     def require(cls, inquiry: Inquiry) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from bbandits.analysis.comparison import Comparison
 from bbandits.analysis.dependence import across_outcomes
 from bbandits.analysis.draws import Draws, SharpNull, default_draws
+from bbandits.analysis.estimand import Estimand
 from bbandits.analysis.inquiry import Inquiry
 from bbandits.arrays import Bools, Floats
 from bbandits.engine.workers import Workers
@@ -53,6 +54,7 @@ class Method(ABC):
     about_errors: ClassVar[str] = (
         "Standard errors, in parentheses, are those that the intervals imply."
     )
+    settles_estimand: ClassVar[bool] = True  # by reporting the average of an effect that changes
     # The comparisons that are printed beside it: "OLS" and "BOLS" always, or as the options say.
     beside: ClassVar[dict[str, bool | None]] = {"OLS": True, "BOLS": None}
 
@@ -129,13 +131,27 @@ class Method(ABC):
         return self.inquiry.comparison(self.inquiry.against_reference, self.by_probabilities)
 
     @cached_property
-    def reported(self) -> Inference:
-        return self.test(self.comparison)
+    def estimand(self) -> Estimand:
+        """The published test is of a constant effect."""
+        is_open = self.settles_estimand and self.options.variance != "published"
+        return Estimand(self.comparison, self.options.estimand or (None if is_open else "constant"))
 
-    @property
+    @cached_property
+    def overall_estimand(self) -> Estimand:
+        if self.overall is self.comparison:
+            return self.estimand
+        return Estimand(self.overall, self.estimand.chosen)
+
+    @cached_property
+    def reported(self) -> Inference:
+        return self.estimand.reported(self.test(self.comparison))
+
+    @cached_property
     def against_reference(self) -> Inference:
-        """By a test that holds: the reported one, where that is of these contrasts."""
-        return self.reported if self.comparison is self.overall else self.overall.inference
+        """By a test that holds: the reported one, where the table has these contrasts."""
+        if found := self.overall.among(self.comparison, self.reported):
+            return found
+        return self.overall_estimand.reported(self.overall.inference)
 
     @property
     def covariance(self) -> Floats:

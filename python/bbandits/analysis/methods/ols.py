@@ -1,5 +1,6 @@
 """The difference of overall means, which ignores the adaptive design."""
 
+from functools import cached_property
 from typing import ClassVar
 
 from bbandits.analysis.comparison import Comparison
@@ -12,6 +13,7 @@ from bbandits.inference.inversion import Inference
 class OLS(Method):
     name, title, label = "ols", "OLS", "OLS"
     about_errors = "Robust standard errors are in parentheses."
+    settles_estimand = False
     beside: ClassVar[dict[str, bool | None]] = {"OLS": False, "BOLS": True}
 
     @classmethod
@@ -21,7 +23,7 @@ class OLS(Method):
     def test(self, comparison: Comparison) -> Inference:
         return comparison.ols
 
-    @property
+    @cached_property
     def against_reference(self) -> Inference:
         return self.overall.inference
 

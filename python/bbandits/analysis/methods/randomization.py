@@ -35,6 +35,8 @@ class Randomization(Method):
     def obstacle(cls, inquiry: Inquiry) -> str:
         experiment, contrasts = inquiry.experiment, inquiry.family.contrasts
         are_pairs = contrasts.are_pairs and contrasts.strata is None
+        if inquiry.options.estimand == "average" and not inquiry.options.asks_for_draws:
+            return "the randomization test is of a constant effect, and not of an average one."
         if not experiment.has_design:
             gain = " If you state it, the randomization test is reported." if are_pairs else ""
             return f"the design is not stated.{gain}"
@@ -96,8 +98,9 @@ class Randomization(Method):
     def sharp_null(self) -> SharpNull:
         if not self.tests_all_arms:
             return super().sharp_null()
-        p, z = float(self.reported.p[0]), abs(float(self.reported.z[0]))
-        return SharpNull(p, z, self.draws.draws, bool(self.at_floor[0]))
+        tested = self.test(self.comparison)
+        p, z = float(tested.p[0]), abs(float(tested.z[0]))
+        return SharpNull(p, z, self.draws.draws, bool(self.drawn.at_floor.flat[0]))
 
     def assumptions(self) -> str:
         drift = ", and that outcomes do not" if self.options.stationary else "; outcomes may"

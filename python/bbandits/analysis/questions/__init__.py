@@ -15,8 +15,10 @@ from bbandits.analysis.questions.missing import MissingOutcomes
 from bbandits.analysis.questions.overview import Overview
 from bbandits.analysis.questions.posteriors import Posteriors
 from bbandits.analysis.questions.reasons import Reasons
+from bbandits.analysis.questions.rules import GivenRule, LearntRule
 from bbandits.analysis.questions.takeup import Takeup
 from bbandits.analysis.questions.targeting import Targeting
+from bbandits.analysis.questions.trend import Trend
 from bbandits.analysis.questions.winner import Winner
 
 # In the order of the report. Their graphs are drawn from the last up, so that the first are on top.
@@ -25,6 +27,7 @@ QUESTIONS: list[type[Question]] = [
     Adjustment,
     Posteriors,
     Estimates,
+    Trend,
     JointTest,
     Heterogeneity,
     Reasons,
@@ -35,6 +38,8 @@ QUESTIONS: list[type[Question]] = [
     Bounds,
     Balance,
     Targeting,
+    LearntRule,
+    GivenRule,
     Comparisons,
     Allocation,
 ]

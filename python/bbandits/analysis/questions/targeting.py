@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from bbandits.analysis.choosing import for_choosing
 from bbandits.analysis.families import coded_names
 from bbandits.analysis.questions.base import Question
 from bbandits.analysis.tables import INTERVAL
-from bbandits.inference.targeting import TargetingGain, targeting_gain
+from bbandits.arrays import Floats
+from bbandits.inference.targeting import ByStratum, by_stratum
 from bbandits.result import Matrix, Stored, numbered
 from bbandits.text import number, table, wrapped
 
@@ -23,16 +25,21 @@ class Targeting(Question):
         return [name or "(missing)" for name in self.experiment.design_strata.names]
 
     @cached_property
-    def gain(self) -> TargetingGain:
-        sample = self.experiment.design_sample
-        gain = targeting_gain(sample.history, self.options.level, self.experiment.minimize)
-        estimate, lower, upper = (part * sample.scale.unit for part in gain[:3])
-        return gain._replace(estimate=estimate, lower=lower, upper=upper)
+    def found(self) -> ByStratum:
+        strata = self.experiment.design_strata
+        assert strata
+        trial, units = for_choosing(self.inquiry, self.sample.stratified(strata, True))
+        return by_stratum(trial, strata.number[units], strata.groups, self.options.level)
+
+    @property
+    def gain(self) -> Floats:
+        gain = self.found.gain.scaled(self.sample.scale.unit)
+        return np.column_stack([gain.estimate, gain.lower, gain.upper])
 
     def lines(self) -> Iterator[str]:
         names, level = coded_names(self.sample.arms), self.options.level
-        rows = zip(self.strata, (names[k] for k in self.gain.rule[:, 0]), strict=True)
-        estimate, lower, upper = (number(part[0]) for part in self.gain[:3])
+        rows = zip(self.strata, (names[k] for k in self.found.arms), strict=True)
+        estimate, lower, upper = map(number, self.gain[0])
         yield "The arm that looks best in each stratum"
         yield table(["Stratum", "Arm"], rows, left=2)
         yield wrapped(
@@ -41,8 +48,8 @@ class Targeting(Question):
         )
 
     def stored(self) -> dict[str, Stored]:
-        rows = numbered("stratum", len(self.strata), 1)
+        rows, arms = numbered("stratum", len(self.strata), 1), self.found.arms[:, None] * 1.0
         return {
-            "targeting": Matrix(np.column_stack(self.gain[:3]), ["gain"], INTERVAL),
-            "best_by_stratum": Matrix(self.gain.rule * 1.0, rows, ["position"], self.strata),
+            "targeting": Matrix(self.gain, ["gain"], INTERVAL),
+            "best_by_stratum": Matrix(arms, rows, ["position"], self.strata),
         }

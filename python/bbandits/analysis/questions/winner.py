@@ -30,17 +30,19 @@ class Winner(Question):
 
     @cached_property
     def may_be_best(self) -> Bools:
-        own = self.method.overall
-        kept = may_be_best(own.history, own.procedure, own.level, self.experiment.minimize)
+        estimand, minimize = self.method.overall_estimand, self.experiment.minimize
+        own = estimand.average if estimand.changes_overall else estimand.comparison
+        factor = self.earlier(ArmMeans).table.widening.of_differences
+        kept = may_be_best(own.history, own.procedure, own.level, minimize, factor)
         return kept | own.unseen_tails
 
     @cached_property
     def leader(self) -> Leader | None:
         overall, tests = self.method.overall, self.method.against_reference
         others, minimize = overall.contrasts.arms[0], self.experiment.minimize
-        if len(others) < 2:
-            return None
         means = self.earlier(ArmMeans).table.means[others]
+        if len(others) < 2 or np.isnan(means).all():
+            return None
         won = int((np.nanargmin if minimize else np.nanargmax)(means))
         settings = overall.level, minimize, (tests.lower[won], tests.upper[won])
         corrected = winner(tests.estimate, overall.covariance(tests.se), won, *settings)

@@ -10,6 +10,8 @@ import numpy as np
 from bbandits.analysis.questions.base import Q, Question
 from bbandits.analysis.questions.comparisons import Comparisons
 from bbandits.analysis.questions.posteriors import Posteriors
+from bbandits.analysis.questions.rules import LearntRule
+from bbandits.analysis.rule import Rule
 from bbandits.arrays import Ints
 from bbandits.commands.analyze.journal import journal_table
 from bbandits.figures.spec import Figure
@@ -25,6 +27,13 @@ class Analysis(Result):
 
     def answer(self, kind: type[Q]) -> Q:
         return self.answers[-1].earlier(kind)
+
+    @property
+    def rule(self) -> Rule:
+        """The one that rule() learnt."""
+        if not self.answers[0].options.rule:
+            raise AttributeError("this result has no rule: ask for one with rule=[...]")
+        return self.answer(LearntRule).rule
 
     def report(self) -> str:
         return self._report

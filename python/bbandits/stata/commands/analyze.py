@@ -19,6 +19,8 @@ from bbandits.stata.varlists import terms
 GRAPH_OPTIONS = {
     "Estimates": "twoptions_estimates",
     "Means": "twoptions_means",
+    "EffectByBatch": "twoptions_effectbybatch",
+    "Rule": "twoptions_rule",
     "ProbBest": "twoptions_probbest",
     "Anytime": "twoptions_anytime",
     "ShareArmSelected": "histoptions",
@@ -95,7 +97,7 @@ def _vce(table: StataTable) -> dict[str, str]:
 
 
 def _is_drawn(graph: str) -> bool:
-    if local("nograph") or (graph == "Anytime" and not local("anytime")):
+    if local("nograph") or (graph in ("Anytime", "Rule") and not local(graph.lower())):
         return False
     if graph == "Posteriors":
         return bool(local("plot_thompson") or local("stacked"))
