@@ -279,3 +279,18 @@ def test_previews_are_left_out_and_counted(say):
     data = export().assign(ResponseId=[f"R_{i}" for i in range(30)], Status=[1, 8] + [0] * 28)
     said = say("next", data, thompson=True)
     assert "after 28 rows" in said and "2 rows are left out" in said
+
+
+def test_value_labels_send_a_platform_to_the_arm_that_gave(stata):
+    data = export({"a": 9, "b": 1})
+    stata.use(data.assign(reward=2 - data.reward))
+    stata.run('label define yes 1 "Yes" 2 "No"\nlabel values reward yes\nsave survey')
+    stata.run(f"bbandits_next {' '.join(NAMES)}, thompson")
+    for percent in (stata.e["percent"], bbandits.next("survey.dta", thompson=True)["percent"]):
+        assert np.ravel(percent).tolist() == [95, 5]
+
+
+def test_the_analysis_refuses_a_logged_batch_that_has_doubled():
+    bbandits.next(first := export(), thompson=True, log="a.log")
+    appended = pd.concat([first, first, export({"call": 1}, 2)])
+    assert "2 times over" in refusal(bbandits.analyze, appended, log="a.log")

@@ -7,10 +7,13 @@ from itertools import groupby
 import numpy as np
 
 from bbandits.arrays import Floats, Ints
+from bbandits.errors import InputError
 from bbandits.live.records import Plan
 from bbandits.model.learnt import Learnt
 from bbandits.policies.linear.adjustment import Adjustment, adjusted_outcomes
 from bbandits.policies.linear.encoding import Encoding, Variables
+
+MOST_CALLS = 100  # since the versions of the outcomes grow with their square
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -62,6 +65,24 @@ def as_they_came(
             news = adjusted_outcomes([matrix(names, people) for people in past], news[: len(past)])
         for own, new in zip(known, news, strict=False):
             own.update(new)
+    return Adjusted.of(learnt, batches, known)
+
+
+def at_each_call(
+    learnt: Learnt,
+    batches: Sequence[Ints],
+    plans: Sequence[Plan],
+    adjusted: Callable[[Floats, Sequence[str] | None], Floats],
+) -> Adjusted:
+    """As on a platform, where each call has `adjusted` all that it knew."""
+    if len(plans) > MOST_CALLS:
+        raise InputError(f"such a log is run again only up to {MOST_CALLS} batches")
+    known: list[dict[int, Floats]] = [{} for _ in batches]
+    for time, plan in enumerate(plans):
+        is_known = (learnt.since > 0) & (learnt.since <= time)
+        seen = adjusted(np.where(is_known, learnt.values, np.nan), plan.covariates)
+        for own, people in zip(known[:time], batches, strict=False):
+            own[time] = seen[people]
     return Adjusted.of(learnt, batches, known)
 
 

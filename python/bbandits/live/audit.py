@@ -16,7 +16,6 @@ from bbandits.live.columns import (
     ARM,
     ARM_FROM_0,
     BATCH,
-    CHECK,
     CLUSTER,
     KEY,
     PLACE,
@@ -119,7 +118,7 @@ def _check_rows(ledger: Ledger) -> None:
         refuse(table, keyless, f"{KEY} is missing", f"{RESTORE}; or, {newcomer}")
     refuse(table, old & ~ledger.filled(names.FORMAT), f"{names.FORMAT} is missing", RESTORE)
 
-    broken = rows[ledger[CHECK][rows] != ledger.check_numbers(rows)]
+    broken = ledger.broken(rows)
     if len(broken):
         arms = ledger.arms_by_check_number(broken)
         if (arms <= ledger.setup.arms).all():

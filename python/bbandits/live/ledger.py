@@ -181,6 +181,10 @@ class Ledger:
                 ) % _PRIME
         return check.astype(float)
 
+    def broken(self, rows: Ints) -> Ints:
+        """Those of these rows whose check number does not fit."""
+        return rows[self[CHECK][rows] != self.check_numbers(rows)]
+
     def arms_by_check_number(self, rows: Ints) -> Floats:
         """The arm, from 1, with which each row's check number would fit: it is the last term."""
         gap = self[CHECK][rows] - self.check_numbers(rows)

@@ -43,10 +43,12 @@ def with_design(
     shares: Sequence[Floats],
     learnt: Learnt,
     strata_by: Sequence[str],
+    source: str,
 ) -> Experiment:
     """The arms take the design's order. `arms` has its number for each of the units' own.
 
     `shares` are strata x the design's arms in each batch, or one row for all the strata.
+    `source` says what the policy learnt from, if that was not the outcome that is analysed.
     """
     batches, rule, count = [x for x in plans if not x.stop], experiment.rule, shares[0].shape[1]
     units, arms = experiment.units.with_arms_in(np.argsort(arms)), np.sort(arms)
@@ -59,7 +61,7 @@ def with_design(
         reference=int(is_reference.argmax()),
         description=_description(batches, count, strata_by),
         covariates=[x for x in plans[-1].variables if find_name(columns, x.removeprefix(FACTOR))],
-        caveats=_caveats(plans, count, given),
+        caveats=_caveats(plans, count, given, "" if learnt.is_of(units.outcome.values) else source),
         obstacle=_obstacle(plans, count, given, sets_sizes),
     )
     if given:
@@ -80,6 +82,10 @@ def with_design(
     return replace(experiment, mechanism=Mechanism(design, arms, learnt))
 
 
+def obstructed(experiment: Experiment, obstacle: str) -> Experiment:
+    return replace(experiment, mechanism=None, obstacle=obstacle)
+
+
 def if_decided_alike(experiment: Experiment, dropped: Iterable[int]) -> Experiment:
     """Outcomes may have changed since the looks, and an earlier release's z differed a little."""
     if not (experiment.rule and (mechanism := experiment.mechanism)):
@@ -90,7 +96,7 @@ def if_decided_alike(experiment: Experiment, dropped: Iterable[int]) -> Experime
     if status.ended_after[0] == ended_after and set(np.flatnonzero(status.dropped)) == set(dropped):
         return experiment
     obstacle = "applied to the outcomes as they stand now, the rule would have decided otherwise."
-    return replace(experiment, mechanism=None, obstacle=obstacle)
+    return obstructed(experiment, obstacle)
 
 
 def _description(plans: Sequence[Plan], arms: int, strata_by: Sequence[str]) -> str:
@@ -128,7 +134,7 @@ def _obstacle(plans: Sequence[Plan], arms: int, given: int, sets_sizes: bool) ->
     return ""
 
 
-def _caveats(plans: Sequence[Plan], arms: int, given: int) -> list[str]:
+def _caveats(plans: Sequence[Plan], arms: int, given: int, source: str) -> list[str]:
     notes = []
     if given:
         notes.append(f"The test keeps the arms of the batches up to {given} as they were.")
@@ -142,5 +148,10 @@ def _caveats(plans: Sequence[Plan], arms: int, given: int) -> list[str]:
         notes.append(
             f"Arms were added with batch {' and '.join(added)}. The test assumes that they "
             "would have been added then whatever the results."
+        )
+    if source:
+        notes.append(
+            f"The policy learned from {source}, so the test's null is that no arm changes "
+            "either outcome."
         )
     return notes

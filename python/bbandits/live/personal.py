@@ -11,7 +11,7 @@ import numpy as np
 from bbandits.arrays import Floats, ratio
 from bbandits.errors import Code, InputError
 from bbandits.io.names import find_name
-from bbandits.live.columns import ARM_FROM_0, CHECK, RULE, probability_names
+from bbandits.live.columns import ARM_FROM_0, RULE, probability_names
 from bbandits.live.ledger import Ledger, read_column
 from bbandits.live.rows import refuse
 from bbandits.model.experiment import Experiment
@@ -51,8 +51,7 @@ def with_own_probabilities(experiment: Experiment) -> Experiment:
 def _of_people(units: Units) -> Floats:
     """Of the user's arms, which may pool the table's, given that the unit is in one of them."""
     table, rows, ledger = units.table, units.positions, Ledger.read(units.table)
-    edited = rows[ledger[CHECK][rows] != ledger.check_numbers(rows)]
-    refuse(table, edited, "the arm or an audit column has been edited")
+    refuse(table, ledger.broken(rows), "the arm or an audit column has been edited")
     refuse(table, rows[~ledger.assigned[rows]], "no arm was assigned")
     names = probability_names(ledger.setup.arms)
     e = np.column_stack([read_column(table, name)[rows] for name in names])

@@ -11,9 +11,9 @@ from bbandits.io.column import Table
 from bbandits.io.names import find_name
 from bbandits.io.outcomes import Coding
 from bbandits.live import audit
-from bbandits.live.columns import ARM, ARM_FROM_0, BATCH, CHECK, DESIGN, STRATUM
+from bbandits.live.columns import ARM, ARM_FROM_0, BATCH, DESIGN, STRATUM
 from bbandits.live.ledger import Ledger, read_setup
-from bbandits.live.mechanism import as_planned, if_decided_alike, with_design
+from bbandits.live.mechanism import as_planned, if_decided_alike, obstructed, with_design
 from bbandits.live.outcomes import OutcomeLog
 from bbandits.live.personal import with_own_probabilities
 from bbandits.live.records import GIVEN, Batch, Plan, decided
@@ -55,9 +55,8 @@ def read_roster(units: Units, needs_design: bool = False) -> Experiment:
 class _Roster:
     def __init__(self, units: Units) -> None:
         self.units, self.ledger = units, (ledger := Ledger.read(units.table))
-        self.numbers = ledger[BATCH][units.rows]
         logged = {batch.plan.batch: batch for batch in audit.logged_batches(ledger)}
-        held = np.unique(self.numbers[ledger.assigned[units.rows]]).tolist()
+        held = np.unique(ledger[BATCH][units.rows][ledger.assigned[units.rows]]).tolist()
         if not held or not logged.keys() >= set(held):
             raise InputError(f"{BATCH} has been edited since it was assigned", Code.BAD_DATA)
         self.batches = [logged[number] for number in held]
@@ -129,25 +128,23 @@ class _Roster:
             units = replace(units, arms=replace(units.arms, labels=labels))
         ending = self._ending(experiment, dict(zip(arms.tolist(), units.arms.names, strict=True)))
         experiment = replace(experiment, units=units, ending=ending)
-        shares, learnt = list(map(self._shares, self.batches)), self._learnt()
-        is_steered = learnt.is_of(units.outcome.values)
-        if self.status and any(plan.covariates for plan in self.plans):
-            learnt = self.audit.rerun.learnt.among(units.rows)  # type: ignore[attr-defined]
-        experiment = with_design(experiment, self.plans, arms, shares, learnt, setup.strata or ())
-        if not is_steered:
-            caveat = (
-                f"The updates learned from outcomes that differ from {units.outcome.name}, so the "
-                "test's null is that no arm changes either."
-            )
-            experiment = replace(experiment, caveats=[*experiment.caveats, caveat])
-        rows = units.positions
-        if len(edited := rows[ledger[CHECK][rows] != ledger.check_numbers(rows)]):
-            mismatch = (
-                f"the arm or an audit column has been edited in {named(units.table, edited)}."
-            )
-            experiment = replace(experiment, shares=None, mismatch=mismatch)
+        shares, source = (
+            list(map(self._shares, self.batches)),
+            f"outcomes that differ from {units.outcome.name}",
+        )
+        experiment = with_design(
+            experiment, self.plans, arms, shares, self._learnt(), setup.strata or (), source
+        )
+        if len(edited := ledger.broken(units.positions)):
+            fault = f"the arm or an audit column has been edited in {named(units.table, edited)}."
+            experiment = replace(experiment, shares=None, mismatch=fault)
         if self.status is None:
-            return replace(experiment, mechanism=None, obstacle=self.fault)
+            return obstructed(experiment, self.fault)
+        if experiment.mechanism and any(plan.covariates for plan in self.plans):
+            adjusted = self.audit.rerun.learnt.among(units.rows)  # type: ignore[attr-defined]
+            experiment = replace(
+                experiment, mechanism=replace(experiment.mechanism, learnt=adjusted)
+            )
         if not (experiment.rule and experiment.rule.efficacy):  # the audit is strict on the rest
             return experiment
         return if_decided_alike(experiment, np.flatnonzero(self.status.dropped))

@@ -1,5 +1,6 @@
 """A platform's export: a row for each person who was assigned."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,7 +24,6 @@ from bbandits.io.text_cells import ReadOnce
 from bbandits.io.variables import read_variables
 from bbandits.live.platform.ids import hashed
 from bbandits.live.platform.log import Entry
-from bbandits.live.rows import by_value
 from bbandits.live.strata import MOST_TARGETED, name_of
 from bbandits.model.cells import Cells
 from bbandits.model.design import MOST_CELLS
@@ -152,11 +152,18 @@ class Export:
             )
         return shape
 
+    @cached_property
+    def _order(self) -> Ints:
+        """That of the outcomes, so that sorting the export changes no sum."""
+        return np.argsort(self.reward)
+
     @property
     def placement(self) -> Placement:
-        # In the order of the outcomes, so that sorting the export changes no sum.
-        order = np.argsort(self.reward)
-        batches = [order[own] for own in by_value(self.batch[order]).values()]
+        batch = self.batch[self._order].astype(
+            np.min_scalar_type(len(self.batches))
+        )  # sorts faster
+        ends = self.assigned.sum(axis=(1, 2)).cumsum().astype(np.intp)
+        batches = np.split(self._order[np.argsort(batch, kind="stable")], ends)[:-1]
         return Placement(batches, self.stratum, self.arm, self.shape[1:])
 
     @cached_property
@@ -170,7 +177,7 @@ class Export:
 
     @cached_property
     def cells(self) -> Cells:
-        # In the order of the outcomes, so that sorting the export changes no sum.
-        known = np.argsort(self.reward)[: np.count_nonzero(~np.isnan(self.reward))]
-        cells = Cells.from_rows(self._cell[known], self.reward[known], self.shape)
-        return Cells(cells.count, cells.total, cells.squares)
+        known = self._order[: np.count_nonzero(~np.isnan(self.reward))]
+        cell, size = self._cell[known], math.prod(self.shape)
+        sums = (np.bincount(cell, values, size) * 1.0 for values in (None, self.reward[known]))
+        return Cells(*(part.reshape(self.shape) for part in sums))
