@@ -138,6 +138,7 @@ def takeup(study, data, truth):
 
 
 ADJUSTED = (("covariates", "x"),)
+BY_SIZE = (*ADJUSTED, ("cluster_weights", "size"))
 BY_DRAWS = (("greedy", True), ("eps", 0.2), ("assignment", "independent"), ("rerandomize", 199))
 STUDIES = {
     balance: {
@@ -159,11 +160,13 @@ STUDIES = {
         "earnings, the highest leave": Study(outcome="earnings", effect=0.3, kept=0.1, side=-1),
         "greedy, the lowest leave arm 1": Study("greedy", effect=0.2, kept=0.15, leaving=1),
         "0/1, rate .4": Study(outcome=0.4, effect=0.2, kept=0.15),
+        "0/1, rate .4, a covariate": Study(outcome=0.4, effect=0.2, kept=0.15, options=ADJUSTED),
         "0/1, rate .05": Study(outcome=0.05, effect=0.2, kept=0.15),
         "0/1, rate .01": Study(outcome=0.01, effect=0.2, kept=0.15),
         "0/1, rate .2, the highest leave": Study(outcome=0.2, effect=0.2, kept=0.18, side=-1),
         "0/1, rate .85": Study(outcome=0.85, kept=0.13),
         "clusters": Study(size=20, people=10, effect=0.2, kept=0.15),
+        "clusters by size, a covariate": Study(size=20, people=10, kept=0.15, options=BY_SIZE),
         "personal probabilities": Study("personal", effect=0.2, kept=0.15),
     },
     takeup: {

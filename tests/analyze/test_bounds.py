@@ -74,7 +74,20 @@ def test_covariates_narrow_them_and_each_incomplete_outcome_has_its_own():
     assert list(result.bounds.index) == ["reward: 1", "high: 1"]
     lower, upper, low, high = result["bounds"][0]
     assert upper - lower < (raw[1] - raw[0]) / 2 and low < 0.5 < high
-    assert_allclose(result["bounds"][1], bbandits.analyze(data, "high")["bounds"][0])
+    adjusted, raw = result["bounds"][1], bbandits.analyze(data, "high")["bounds"][0]
+    assert adjusted[1] - adjusted[0] == approx(raw[1] - raw[0], abs=0.01)
+    assert adjusted[3] - adjusted[1] < 0.85 * (raw[3] - raw[1])
+
+
+def test_the_bounds_of_a_rate_follow_its_adjusted_estimate():
+    rng = np.random.default_rng(10)
+    arm, x = rng.integers(3, size=3000), rng.normal(size=3000)
+    x += 0.15 * (arm == 1)  # an imbalance that chance could give
+    data = frame(1.0 * (2 * x + rng.normal(size=3000) > 0), arm, 1).assign(x=x)
+    data.loc[:5, "reward"] = np.nan
+    result = bbandits.analyze(data, covariates="x", bounds=True)
+    assert_allclose(result["bounds"], result["table"][:, [0, 0, 4, 5]], atol=0.005)
+    assert abs(bbandits.analyze(data)["table"][0, 0] - result["table"][0, 0]) > 0.02
 
 
 def test_people_who_leave_their_clusters_count():

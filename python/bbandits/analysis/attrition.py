@@ -13,6 +13,7 @@ from bbandits.inference.constants import PENDING_BY_CHANCE, PENDING_SHARE
 from bbandits.inference.joint import missing_outcomes_p
 from bbandits.io.column import Column
 from bbandits.model.sample import Sample
+from bbandits.model.scale import Scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,13 @@ class Attrition:
         if self.outcome is experiment.units.outcome:
             return experiment.sample
         return self.method.inquiry.unadjusted(self.outcome.name, self.outcome.values)
+
+    @cached_property
+    def scale(self) -> Scale:
+        """Of the people's outcomes, and not of their clusters' means."""
+        if self.method.experiment.units.clusters is None:
+            return self.sample.scale
+        return Scale.of(self.outcome.values[self.outcome.known])
 
     @cached_property
     def pending(self) -> Bools:

@@ -13,7 +13,7 @@ from bbandits.analysis.comparison import Comparison
 from bbandits.analysis.families import coded_names
 from bbandits.analysis.questions.base import Question
 from bbandits.analysis.questions.missing import MissingOutcomes
-from bbandits.analysis.tables import by_contrast, listed, named_table
+from bbandits.analysis.tables import by_contrast, named_table
 from bbandits.arrays import Floats, Ints, ratio
 from bbandits.errors import Code, InputError
 from bbandits.inference.bounds import Arm, lee_bounds, level_for_the_effect
@@ -21,16 +21,16 @@ from bbandits.inference.constants import UNITS_FOR_A_LEVEL
 from bbandits.inference.inversion import Inference
 from bbandits.io.journal import Entry, Interval, JournalTable, Number, decimals_for
 from bbandits.model.sample import Sample
-from bbandits.model.scale import Scale
 from bbandits.progress import checkpoint
 from bbandits.result import Stored
 from bbandits.text import number, wrapped
 
 COLUMNS = ("lower_bound", "upper_bound", "lower", "upper")
 _MOST_ARMS_UNASKED = 12  # each takes two passes over all the rows
-_ASSUMPTION = (
+_ABOUT = (
     "The bounds are for those whose outcome would be known in either arm. They assume that an arm "
-    "makes people either leave or stay, and never some the one and some the other."
+    "makes people either leave or stay, and never some the one and some the other. The "
+    "interval is Imbens and Manski's, for the effect."
 )
 
 
@@ -60,7 +60,7 @@ class Bounds(Question):
         return self.options.bounds or len(self.sample.arms) <= _MOST_ARMS_UNASKED
 
     def answer(self) -> None:
-        self.family, self.unadjusted = self.inquiry.against_reference, list[str]()
+        self.family = self.inquiry.against_reference
         if len(self.inquiry.outcomes) > 1:
             self.family = self.family.for_outcomes([x.outcome.name for x in self.each])
         if self.is_shown:
@@ -72,7 +72,7 @@ class Bounds(Question):
         units, response = self.experiment.units, compared(self.method, attrition.response)
         y, due = self._outcome(attrition), attrition.is_due
         arm, pairs = units.members(attrition.response.arm), response.contrasts.arms.T
-        rows = np.full((len(pairs), 5), np.nan)
+        rows, scale = np.full((len(pairs), 5), np.nan), attrition.scale
         for j, pair in enumerate(pairs):
             checkpoint()
             weight = self._weights(response, j)
@@ -83,17 +83,19 @@ class Bounds(Question):
             lower, upper = lee_bounds(*arms)
             errors = [self._error(j, people, x.scores, attrition) for x in (lower, upper)]
             below, above = self._limits(errors, upper.value - lower.value)
-            limits = lower.value + np.minimum(below, 0), upper.value + np.maximum(above, 0)
-            if self._scale(attrition).binary:
-                limits = np.clip(limits, -(most := self._scale(attrition).unit), most)
-            rows[j] = lower.value, upper.value, *limits, round(1 - known[0] / known[1], 12)
+            values = np.array([lower.value, upper.value])
+            limits = values + np.array([below, above])
+            if self._adjusts_scores(attrition):
+                values = np.sort(values + [x.inference.estimate[0] for x in errors])
+            row = np.array([*values, np.minimum(limits, values)[0], np.maximum(limits, values)[1]])
+            most = scale.unit if scale.binary else np.inf
+            rows[j] = *row.clip(-most, most), round(1 - known[0] / known[1], 12)
         return rows
 
-    def _scale(self, attrition: Attrition) -> Scale:
-        """Of the people's outcomes, and not of their clusters' means."""
-        if self.experiment.units.clusters is None:
-            return attrition.sample.scale
-        return Scale.of(attrition.outcome.values[attrition.outcome.known])
+    def _adjusts_scores(self, attrition: Attrition) -> bool:
+        """Whether the covariates take noise off the bounds, and do not enter the trimming."""
+        is_raw = attrition.scale.binary or self.options.cluster_weights == "size"
+        return is_raw and self.inquiry.covariates is not None
 
     def _outcome(self, attrition: Attrition) -> Floats:
         """An amount less its batch's level and its covariates' part, which no arm changes.
@@ -101,17 +103,14 @@ class Bounds(Question):
         That leaves the effect as it is, and less to trim. Two values are best left as two.
         """
         units, y, sample = self.experiment.units, attrition.outcome.values, attrition.sample
-        is_binary, covariates = self._scale(attrition).binary, self.inquiry.covariates
-        if covariates and (is_binary or self.options.cluster_weights == "size"):
-            self.unadjusted.append(sample.name)
-        elif covariates:
+        if attrition.scale.binary:
+            return y
+        if self.inquiry.covariates and not self._adjusts_scores(attrition):
             own = self.inquiry
             if attrition.outcome is not units.outcome:
                 own = own.about(sample.name, y)
             if (part := own.sample.part) is not None:
                 y = y - units.members(part) * sample.scale.unit
-        if is_binary:
-            return y
         return np.asarray(y - units.members(_levels(sample)[sample.batch]) * sample.scale.unit)
 
     def _weights(self, response: Comparison, j: int) -> Floats:
@@ -143,7 +142,13 @@ class Bounds(Question):
         values[people[0]], values[people[1]] = scores
         sample = self.inquiry.unadjusted(attrition.outcome.name, values)
         sample = replace(sample, scale=replace(sample.scale, binary=False))
-        if self.options.cluster_weights == "size":
+        if self._adjusts_scores(attrition):
+            of_pair = np.full(len(values), np.nan)  # the other arms' zeros would flatten the slopes
+            of_pair[people[0]], of_pair[people[1]] = scores
+            fitted = self.inquiry.about(sample.name, of_pair).sample
+            if (part := fitted.part) is not None:
+                sample = sample.less(part * fitted.scale.unit / sample.scale.unit)
+        elif self.options.cluster_weights == "size":
             sample = by_size(sample, self.experiment.units.sizes())
         comparison = compared(self.method, sample)
         return replace(comparison, contrasts=comparison.contrasts[[j]])
@@ -156,12 +161,6 @@ class Bounds(Question):
         level = level_for_the_effect(width, se, self.options.level)
         below, above = (tested(replace(x, level=level)) for x in errors)
         return below.lower[0], above.upper[0]
-
-    @property
-    def _about(self) -> str:
-        raw = f" Those of {listed(self.unadjusted)} do not use the covariates."
-        interval = "The interval is Imbens and Manski's, for the effect."
-        return f"{_ASSUMPTION}{raw * bool(self.unadjusted)} {interval}"
 
     def lines(self) -> Iterator[str]:
         if not self.is_shown:
@@ -176,7 +175,7 @@ class Bounds(Question):
             for share, row in zip(self.trimmed, self.bounds, strict=True)
         ]
         yield named_table(header, names, rows, self.family.subgroups)
-        yield wrapped(self._about)
+        yield wrapped(_ABOUT)
 
     def notes(self) -> Iterator[str]:
         if not self.is_shown:
@@ -209,7 +208,7 @@ class Bounds(Question):
         note = (
             f"Each arm is compared with arm {self.sample.arms.names[self.inquiry.reference]}. Of "
             "the two, the one with more known outcomes is trimmed from above and from below (Lee "
-            f"2009), and both give each batch the same weight. {self._about}"
+            f"2009), and both give each batch the same weight. {_ABOUT}"
         )
         header.append(f"{self.options.level:g}% interval")
         return {"bounds": JournalTable(header, rows, (), note, title="Bounds for missing outcomes")}
