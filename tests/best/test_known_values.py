@@ -92,7 +92,7 @@ def test_kasy_and_sautmann_table_two(exact):
     "table", [(1, 30, 30, 1), (3, 400, 60, 40), (300, 700, 500, 500), (600, 2400, 1500, 1500)]
 )
 def test_tiny_beta_probabilities_keep_their_digits(table):
-    found = beta_best(column(table[::2]), column(table[1::2]), exact=True)
+    found = beta_best(column(table[::2]), column(table[1::2]), exact=True, tiny=True)
     assert found[0, 0] == pytest.approx(two_arm_sum(*table), rel=1e-3, abs=0)
 
 
@@ -100,5 +100,5 @@ def test_tiny_beta_probabilities_keep_their_digits(table):
 def test_tiny_normal_probabilities_keep_their_digits(sd):
     z = np.arange(1.0, 36)
     mean = np.array([0 * z, z * math.hypot(1, sd)])
-    found = normal_best(mean, np.ones_like(mean) * column([sd, 1]), exact=True)
+    found = normal_best(mean, np.ones_like(mean) * column([sd, 1]), exact=True, tiny=True)
     assert found[0] == pytest.approx(special.ndtr(-z), rel=1e-3, abs=0)

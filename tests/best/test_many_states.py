@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import best_cases as cases
-from bbandits.best import beta_best, normal_best
+from bbandits.best import beta_best, normal_best, steady
 
 SHAPES = [(2, 300), (3, 200), (5, 100), (10, 40), (50, 20)]
 
@@ -68,6 +68,24 @@ def test_an_even_split_stays_even_beside_other_runs(best, exact, arms):
     first, second = np.tile([1.0, 2, 0.5, 77], (arms, 1)), np.tile([1.0, 9, 3, 5], (arms, 1))
     first[0, 3] = 80
     assert (best(first, second, exact)[:, :3] == 1 / arms).all()
+
+
+@pytest.mark.parametrize("arms", [5, 30, 100])
+@pytest.mark.parametrize("rate, units", [(0.02, 100), (0.15, 40), (0.5, 3), (0.9, 10**6)])
+def test_a_pair_that_moves_among_steady_arms(arms, rate, units):
+    rng = np.random.default_rng(1)
+    n = np.round(units * rng.lognormal(0, 1, (arms, 1))).repeat(60, axis=1) + 1
+    n[1:3] = np.round(units * rng.lognormal(0.5, 0.7, (2, 60))) + 1
+    s = rng.binomial(n.astype(int), rate).astype(float)
+    s[0], s[3:] = s[0, 0], s[3:, :1]
+    sd = rng.uniform(0.999, 1.001, 60) / np.sqrt(n)
+    for rule, best, first, second in (
+        (steady.beta, beta_best, s + 1, n - s + 1),
+        (steady.normal, normal_best, s / n, sd),
+    ):
+        assert np.abs(rule(first, second) - best(first, second, exact=True)).max() < 1e-3
+        second[0, 7] *= 1.1
+        assert rule(first, second) is None
 
 
 def test_identical_arms_are_equal_among_others():

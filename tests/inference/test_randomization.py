@@ -8,14 +8,18 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+import randomization_corrections as corrections
 from bbandits.commands.sim import SimOptions
 from bbandits.engine.blocks import Block
-from bbandits.engine.permutation import permutation
+from bbandits.engine.discrete import hypergeometric
+from bbandits.engine.permutation import Bundling, permutation
+from bbandits.engine.replay import _side_by_side, observed_shares
 from bbandits.engine.workers import Workers
+from bbandits.inference.constants import POWER_DRAWS
 from bbandits.inference.drift import shows_drift
-from bbandits.inference.randomization import Pair, joint_test, monte_carlo_p
+from bbandits.inference.randomization import Pair, further_draws, joint_test, monte_carlo_p
 from bbandits.inference.randomization_intervals import contrast_tests, outcome_tests
-from bbandits.inference.randomization_power import randomization_p
+from bbandits.inference.randomization_power import _is_open, _stages, randomization_p
 from bbandits.inference.stopping import BOUNDARIES
 from bbandits.model.record import BatchUnits, Outcomes, Record, RecordedBatch
 from bbandits.model.stopping import StoppingRule
@@ -38,7 +42,7 @@ def record_of(arm, reward, batch, arms=2):
     return Record(batches, binary=bool(np.isin(reward, (0, 1)).all()))
 
 
-def plain_z(batches, binary, ends=None, most_trust=1):
+def plain_z(batches, binary, raw=None, most_trust=1):
     """From each batch's outcomes in the arm and in the reference, unit by unit."""
     y = np.concatenate([cell for batch in batches for cell in batch]).astype(float)
     t = np.concatenate([[k] * (len(a) + len(r)) for k, (a, r) in enumerate(batches)])
@@ -54,13 +58,17 @@ def plain_z(batches, binary, ends=None, most_trust=1):
     if binary:
         return c @ y / np.sqrt(v * c @ c)
     e = y - in_batch(y) + (trust + (1 - trust) / n) * gap
-    (low, high), raised, explained = ends or (y.min(), y.max()), 0, 0
+    raw = y if raw is None else raw - raw.mean() + y.mean()
+    low, high, raised, explained = raw.min(), raw.max(), 0, 0
+    rarity = raw.var() / (raw.var() + min(raw.mean() - low, high - raw.mean()) ** 2)
     slope = np.mean((y - y.mean()) ** 3) / y.var()
     for own in treated, ~treated:
         w = c[own] ** 2
         mean, null = np.average(y[own], weights=w), np.average((y - e)[own], weights=w)
         room = [max(m - low, 0) * max(high - m, 0) for m in (mean, null)]
-        raised += w @ e[own] ** 2 * np.clip(room[1] / max(room[0], 1e-99), 1, 4) ** 1.25
+        raised += (
+            w @ e[own] ** 2 * np.clip(room[1] / max(room[0], 1e-99), 1, 4) ** (1.5 * rarity**2)
+        )
         explained += w @ e[own] ** 2 + max(-slope * w @ e[own], 0)
     return c @ y / np.sqrt(max(raised, min(c**2 @ in_batch(e**2), explained)))
 
@@ -192,6 +200,84 @@ def test_a_permutation_keeps_each_stratum_and_is_fair_to_each_unit(values):
         assert cells.total[s, 0].var() == approx(variance, rel=0.08)
 
 
+def test_bundles_make_the_observed_assignment_one_more_draw():
+    """Ranks are uniform, though the draws keep units together that the real assignment did not."""
+    rng, counts = np.random.default_rng(1), np.broadcast_to([[[37]], [[466]]], (2, 1, 9))
+    values, ranks = rng.lognormal(0, 2, 503), []
+    for seed in range(1000):
+        arm = rng.permutation(np.arange(503) >= 37) * 1
+        batch = RecordedBatch.of(BatchUnits(0 * arm, arm, [Outcomes(values)]), {}, 1, 2)
+        bundled = permutation(batch, [0, 1], False, False, (), Bundling(5, (seed,)))
+        [cells] = bundled.split(counts, rng)
+        ranks.append((cells.total[0, 0] > values[arm == 0].sum()).sum())
+    assert (cells.count[0, 0] == 37).all() and stats.chisquare(np.bincount(ranks)).pvalue > 0.01
+
+
+@pytest.mark.parametrize(
+    "size, good, sample", [(100, 45, 5), (100, 70, 95), (9, 6, 4), (21, 3, 15)]
+)
+def test_tabulated_draws_are_hypergeometric(size, good, sample):
+    counts = np.broadcast_to([[sample], [size - sample]], (2, 50_000))
+    drawn = hypergeometric(np.array([good]), counts, np.random.default_rng(1))
+    law, values = stats.hypergeom(size, good, sample), np.arange(size)
+    found = np.bincount(drawn[0], minlength=size).cumsum() / 50_000
+    assert found == approx(law.cdf(values), abs=0.007) and (law.pmf(drawn[0]) > 0).all()
+    assert (drawn.sum(axis=0) == good).all()
+
+
+def test_draws_that_stop_early_leave_the_p_value_exact():
+    rng, found = np.random.default_rng(1), []
+    for chance in (np.arange(40_000) + 0.5) / 200_000:  # the lowest fifth of uniform p-values
+        reached = made = 0
+        while more := further_draws(reached, made, 17_999, True):
+            reached, made = reached + rng.binomial(more, chance), made + more
+        found.append(((1 + reached) / (1 + made), made))
+    p, made = np.transpose(found)
+    for level in 0.001, 0.005, 0.015, 0.05, 0.1, 0.15:
+        assert 0.92 * level < np.mean(p <= level) / 5 < 1.02 * level
+    assert set(made) == {999, 1999, 5999, 17_999} and made[p > 0.11].max() < 2000
+
+
+def test_the_few_draws_of_a_study_give_the_power_of_many():
+    z = np.linspace(0.01, 7, 350)
+    p, reached, made, rejects = 2 * stats.norm.sf(z), np.arange(64), 0, np.zeros(350)
+    chances = np.eye(64)[[0] * 350]
+    for stage in _stages(8, 1.5, POWER_DRAWS):
+        added, made = stats.binom.pmf(reached, stage, p[:, None]), made + stage
+        chances = np.array([np.convolve(*each)[:64] for each in zip(chances, added, strict=True)])
+        is_open = _is_open(reached.clip(0, made), np.array(made), np.array([0.05, 0.05]))
+        is_open &= made < POWER_DRAWS
+        rejects += chances @ (~is_open & (1 + reached <= 0.05 * (1 + made)))
+        chances *= is_open
+    for effect, room in (0, 0.001), (1.2, 0.0025), (2, 0.0025), (2.8, 0.0025), (3.5, 0.0025):
+        weights = stats.norm.pdf(z - effect) + stats.norm.pdf(z + effect)
+        gap = rejects - stats.binom.cdf(99, 1999, p)
+        assert abs(np.average(gap, weights=weights)) < room
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"thompson": True, "exploration_phase": 3, "distribution": "normal"},
+        {"greedy": True, "minimize": True, "control": 0.2},
+        {"policy": "ucb"},
+    ],
+)
+def test_batches_side_by_side_get_the_shares_of_the_loop(options, monkeypatch):
+    data = Experiment([0, 0.3, 0.1], "uniform", "normal", (4,) * 60).run(np.random.default_rng(1))
+    record = record_of(data["chosen_arm"], data["reward"], data["batch"], 3)
+    late = [replace(x, known_from={t + 1 + 3 * (t % 2): 0}) for t, x in enumerate(record.batches)]
+    design, record = planned([0] * 3, sizes=[4] * 60, **options)[0], replace(record, batches=late)
+    found = _side_by_side(design, record)
+    monkeypatch.setattr("bbandits.engine.replay._LONG", 99)
+    assert found == approx(observed_shares(design, record), abs=1e-9)
+
+
+def test_rare_large_gifts_against_common_small_ones_are_seldom_told_apart():
+    level = corrections.rejections(corrections.GIFTS, 200)
+    assert level[0] < 0.12 and level[1] > level[0] + 0.04  # the second is without F
+
+
 def test_ties_count_and_the_observed_statistic_is_a_draw():
     assert monte_carlo_p(2.0, np.array([1, 2 - 1e-13, 3, np.nan])) == 3 / 5
 
@@ -268,15 +354,17 @@ def test_an_earlier_stop_ranks_above_a_larger_statistic():
 
 
 def test_the_estimate_is_the_null_under_which_half_of_the_draws_are_larger():
-    data = Experiment([0, 0.3], "greedy", "normal", (20,) * 8, 0.1).run(np.random.default_rng(2))
-    record = record_of(data["chosen_arm"], data["reward"], data["batch"])
+    experiment, errors = Experiment([0, 0.3], "greedy", "normal", (20,) * 8, 0.1), []
     design = planned([0, 0], eps=0.1, sizes=[20] * 8)[0]
-    estimate = contrast_tests(design, record, PAIR, 0, 95, 999, 1, Workers()).estimate[0]
-    pair = Pair(design, record, (1, 0))
-    draws = pair.draws([estimate, pair.observed.root()[0]], Block(2, 0, 4000, 4000))
-    # The statistic's own root is far from that, and one step removes most of its bias.
-    assert np.mean(draws[1] > 0) < 0.33
-    assert np.mean(draws[0] > pair.score(estimate)) == approx(0.5, abs=0.07)
+    for seed in range(6):
+        data = experiment.run(np.random.default_rng(seed))
+        record = record_of(data["chosen_arm"], data["reward"], data["batch"])
+        estimate = contrast_tests(design, record, PAIR, 0, 95, 999, 1, Workers()).estimate[0]
+        pair = Pair(design, record, (1, 0))
+        draws = pair.draws([estimate, pair.observed.root()[0]], Block(2, 0, 4000, 4000))
+        errors.append([np.mean(draws[0] > pair.score(estimate)), np.mean(draws[1] > 0)])
+    of_estimate, of_root = np.abs(np.subtract(errors, 0.5)).mean(axis=0)
+    assert of_estimate < 0.05 and of_root > 0.1
 
 
 def test_where_nothing_adapts_the_estimate_is_the_difference_of_the_means():

@@ -10,12 +10,10 @@ from scipy import stats
 
 from bbandits.engine.workers import Workers
 from bbandits.inference.multiplicity import adjusted, normal_stepdown, stepdown
-from bbandits.inference.randomization import joint_test, sequential_p
+from bbandits.inference.randomization import joint_test
 from bbandits.inference.randomization_intervals import outcome_tests
 from bbandits.inference.randomization_takeup import AndersonRubin
 from bbandits.model.contrasts import Contrasts
-from bbandits.model.learnt import Learnt, Placement
-from bbandits.model.learnt import record_of as record_of_people
 from bbandits.model.record import Analysed
 from experiments import Experiment
 from inference.helpers import PAIR
@@ -41,12 +39,12 @@ def test_against_every_path_where_the_policy_learns_from_another_outcome(with_co
     seen = np.array([1.0, 2, 5, 3, 4, 9, 3, 8, 4, 1, 6, 15, 7, 5])
     part = np.cos(np.arange(14.0)) * with_covariate
     other = np.array([0.0, 1, 2, 5, 3, 4, 1, 2, 7, 0, 3, 9, 6, 4])
-    y, ends = other - part, (other.min() - part.mean(), other.max() - part.mean())
+    y = other - part
 
     def z(first, second):
         cells = [(y[list(first)], np.delete(y[:6], first))]
         cells.append((y[6:][list(second)], np.delete(y[6:], second)))
-        return abs(plain_z(cells, False, ends, most_trust=1 / 7))
+        return abs(plain_z(cells, False, other, most_trust=1 / 7))
 
     observed, chances = z((3, 4, 5), range(2, 8)), []
     for first in combinations(range(6), 3):
@@ -133,12 +131,16 @@ def test_the_normal_step_down_is_the_multivariate_normal_tail():
     assert normal_stepdown(np.full(10, 1e-7), np.ones((10, 10))) == approx(1e-7)
 
 
-def test_draws_that_stop_early_leave_the_p_value_exact():
-    rng = np.random.default_rng(1)
-    found = np.array([sequential_p(x[0], x[1:], 19, 5) for x in rng.random((8000, 200))])
-    for level in 0.01, 0.05, 0.1, 0.25, 0.5:
-        assert np.mean(found[:, 0] <= level) == approx(level, abs=3 * np.sqrt(level / 8000))
-    assert found[:, 1].mean() < 40
+def test_other_outcomes_and_pairs_leave_the_first_outcomes_results_as_they_are():
+    design, record, arm, reward = greedy((0, 0.35, 0.1))
+    alone = outcome_tests(design, record, None, PAIR, 95, 1999, 1, ONE).inferences[0]
+    outcomes = [Analysed(reward, is_recorded=True), Analysed(np.cos(reward) + arm)]
+    pairs = Contrasts.pairs([(2, 0), (1, 0)])
+    among = outcome_tests(design, record, outcomes, pairs, 95, 5999, 1, ONE)
+    assert alone.p[0] > 0.015 and np.array_equal(np.array(among.inferences[0])[:, 1:], alone)
+    assert among.at_floor.tolist() == [[False] * 2, [True] * 2] and among.draws[1, 0] == 5999
+    moved = outcome_tests(design, record, None, PAIR, 80, 1999, 1, ONE, null=0.2).inferences[0]
+    assert moved.estimate == alone.estimate and moved.p != alone.p
 
 
 def test_the_joint_test_of_another_outcome_sees_that_outcome_alone():
@@ -160,14 +162,3 @@ def test_take_up_tests_the_outcome_less_b_times_take_up():
     direct = outcome_tests(design, record, outcomes, PAIR, 95, 3999, 2, ONE, stop_early=False)
     assert test.p(slopes) == approx([x.p[0] for x in direct.inferences], abs=0.03)
     assert test.p(0.0) == 1 / 4000 and test.p(2.0) > 0.05 and test.z(0.0) > 0 > test.z(4.0)
-
-
-def test_peoples_values_are_laid_out_as_the_records_units():
-    rng = np.random.default_rng(1)
-    cluster, values = rng.permutation(np.arange(40) // 4), rng.normal(size=40)
-    batches = [np.flatnonzero(cluster % 3 == t) for t in range(3)]
-    for clusters in None, cluster:
-        weight = rng.integers(1, 4, 40) * 1.0
-        placement = Placement(batches, 0 * cluster, cluster % 2, (1, 2), clusters, weight)
-        record = record_of_people(placement, Learnt(values, cluster % 3 + 1), False, values)
-        assert placement.per_unit(values) == approx(record.units.versions[0].values)

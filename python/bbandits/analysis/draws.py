@@ -128,7 +128,9 @@ class Draws:
         is_plain = self._is_plain([sample])
         design, record = self._plain_replay if is_plain else self.replay
         outcome = None if is_plain else self.analysed(sample)
-        test = joint_test(design, record, self.draws, self.seed, self.workers, outcome)
+        # It is one test, and needs none of the further draws that an adjustment would.
+        draws = min(self.draws, DEFAULT_DRAWS) if self.stop_early else self.draws
+        test = joint_test(design, record, draws, self.seed, self.workers, outcome, self.stop_early)
         p = np.array(test.p)
         if interim is not None:
             p = interim.repeated_p(p, self.sample.batches_seen)

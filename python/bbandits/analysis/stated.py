@@ -8,8 +8,7 @@ import numpy as np
 
 from bbandits.analysis.mismatch import mismatch
 from bbandits.arrays import Floats, Ints
-from bbandits.engine.loop import play
-from bbandits.engine.replay import Observed
+from bbandits.engine.replay import observed_run
 from bbandits.inference.factors import arm_levels
 from bbandits.io.levels import read_groups
 from bbandits.io.names import split_names
@@ -43,16 +42,14 @@ def read_stated(
     )
 
     so_far, record = experiment.replay(mechanism)
-    observed = Observed(record)
-    steps = list(play(so_far, observed, observed, 1, exact=True))
-    shares = np.array(np.broadcast_arrays(*(step.allocation.shares[..., 0] for step in steps)))
-    status = steps[-1].status
+    shares, status = observed_run(so_far, record)
+    shares = shares[..., 0]
     if units.clusters and not units.clusters.at_assignment.all() and policy.learns:
         misfit = (
             f"values of {units.clusters.column} come back in later batches, and the design does "
             "not say how the policy weighed their repeated outcomes."
         )
-    elif 0 < (ended := status.ended_after[0]) < len(steps):
+    elif 0 < (ended := status.ended_after[0]) < len(shares):
         misfit = (
             "this design could not have produced the data. Its rule would have stopped the "
             f"experiment after batch {names[ended - 1]}. Check the rule, and give the number of "

@@ -14,9 +14,9 @@ from bbandits.best.posteriors import Posteriors
 from bbandits.best.products import serial_product
 
 # The work per node grows with the nodes; past this many, panels are cheaper.
-_MOST_NODES = 256
+MOST_NODES = 256
 # Nodes x arms x columns per step: long numpy calls for the sake of threads, yet within the cache.
-_STEP = 300_000
+STEP = 300_000
 
 
 def _tail_weights() -> Floats:
@@ -25,51 +25,59 @@ def _tail_weights() -> Floats:
     It integrates their sinc interpolant, tapered so that a density cut off by the lower end of
     the grid disturbs only the first few nodes.
     """
-    t = (np.arange(_MOST_NODES * 64) + 0.5) / 64
+    t = (np.arange(MOST_NODES * 64) + 0.5) / 64
     kernel = np.sinc(t) * np.exp(-((t / 6) ** 2))
     half = np.append(0, kernel.cumsum()[63::64]) / (2 * kernel.sum())
-    lag = np.arange(_MOST_NODES) - np.arange(_MOST_NODES)[:, None]
+    lag = np.arange(MOST_NODES) - np.arange(MOST_NODES)[:, None]
     return (0.5 + np.sign(lag) * half[np.abs(lag)]).astype(np.float32)
 
 
 _TAIL = _tail_weights()
-_LINE = np.vander(np.arange(_MOST_NODES), 2, increasing=True).astype(np.float32)
+_LINE = np.vander(np.arange(MOST_NODES), 2, increasing=True).astype(np.float32)
+
+
+def reach(arms: Posteriors, count: int) -> tuple[Floats, Floats, Floats]:
+    """Return each arm's two ends, and the nodes that it needs for each unit, among so many arms."""
+    # With more arms, more tails are cut off, and the maximum lies further up each arm's tail,
+    # where it is steeper. The constants were fitted to keep the worst error near 4e-4.
+    lower, upper = arms.quantiles(math.sqrt(11.5 + 2 * math.log(count)))
+    return lower, upper, arms.steepness(0.7 + 0.3 * math.log(count))
 
 
 def integrate(arms: Posteriors) -> tuple[Floats, Ints]:
     """Return the probabilities, and the columns left out because they need too many nodes."""
     count = len(arms[0])
-    # With more arms, more tails are cut off, and the maximum lies further up each arm's tail,
-    # where it is steeper. The constants were fitted to keep the worst error near 4e-4.
-    lower, upper = arms.quantiles(math.sqrt(11.5 + 2 * math.log(count)))
-    steepness = arms.steepness(0.7 + 0.3 * math.log(count))
+    lower, upper, steepness = reach(arms, count)
     low = lower.max(axis=0)
     span = upper.max(axis=0) - low
     contends = upper >= low
     need = span * (steepness * contends).max(axis=0)
-    need = np.minimum(need + 1, _MOST_NODES + 1).astype(np.uint16)
+    need = np.minimum(need + 1, MOST_NODES + 1).astype(np.uint16)
 
     # Columns with like needs share a number of nodes.
     order = np.argsort(need, kind="stable")
     need = need[order]
-    stop = fitting = int(np.searchsorted(need, _MOST_NODES, side="right"))
+    stop = fitting = int(np.searchsorted(need, MOST_NODES, side="right"))
     best = np.empty(lower.shape)
-    work = np.empty(2 * max(_STEP, count * _MOST_NODES), dtype=np.float32)
+    work = np.empty(2 * max(STEP, count * MOST_NODES), dtype=np.float32)
     while stop:
         nodes = int(need[stop - 1])
         alike = int(np.searchsorted(need, nodes * 3 // 4))
-        start = max(alike, stop - max(1, _STEP // (count * nodes)))
+        start = max(alike, stop - max(1, STEP // (count * nodes)))
         index = order[start:stop]
-        best[:, index] = _sum_over_grid(
+        hazard, cdf = tabulate(
             arms.columns(index), contends.take(index, axis=1), low[index], span[index], nodes, work
         )
+        some = np.einsum("nkr,nr->kr", hazard, cdf.prod(axis=1)).astype(np.float64)
+        best[:, index] = some / some.sum(axis=0)
         stop = start
     return best, order[fitting:]
 
 
-def _sum_over_grid(
+def tabulate(
     arms: Posteriors, contends: Bools, low: Floats, span: Floats, nodes: int, work: Floats
-) -> Floats:
+) -> tuple[Floats, Floats]:
+    """Return f/F and F as nodes x arms x columns, in `work`. All columns may share one range."""
     shape = (nodes, *contends.shape)
     density, cdf = work[: 2 * math.prod(shape)].reshape(2, *shape)
     step = span / nodes
@@ -97,8 +105,7 @@ def _sum_over_grid(
     _product(_TAIL[:nodes, :nodes], density, cdf)
     np.maximum(np.subtract(1, cdf, out=cdf), 1e-7, out=cdf)
     density /= cdf
-    best = np.einsum("nkr,nr->kr", density, cdf.prod(axis=1)).astype(np.float64)
-    return best / best.sum(axis=0)
+    return density, cdf
 
 
 def _product(matrix: Floats, values: Floats, out: Floats) -> None:

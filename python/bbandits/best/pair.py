@@ -17,17 +17,18 @@ def normal(mean: Floats, sd: Floats) -> Floats:
 
 def beta(a: Floats, b: Floats) -> tuple[Floats, Ints]:
     """Return two Beta arms' probabilities, and the columns that have no closed form."""
-    table = np.array([a, b])
+    table = np.array([a, b], np.float32)
     least = table.min(axis=(0, 1))
-    first = np.zeros(len(least))
-    large, whole = least >= _ENOUGH, (least == 1) | (least == 2)
-    for rule, fits in (_peizer, large), (_short_sum, whole):
-        if fits.all():
-            first = rule(table)
-        elif fits.any():
-            index = np.flatnonzero(fits)
-            first[index] = rule(table.take(index, axis=2))
-    return _with_complement(first), np.flatnonzero(~(large | whole))
+    large = least >= _ENOUGH
+    if large.all():
+        return _with_complement(_peizer(table, a, b)), np.zeros(0, np.intp)
+    # It is cheaper to let the few small columns pass through than to take the others out.
+    first = _peizer(np.maximum(table, _ENOUGH), a, b) if large.any() else np.zeros(len(least))
+    small = np.flatnonzero(~large)
+    is_whole = (least[small] == 1) | (least[small] == 2)
+    if (whole := small[is_whole]).size:
+        first[whole] = _short_sum(np.array([a.take(whole, axis=1), b.take(whole, axis=1)]))
+    return _with_complement(first), small[~is_whole]
 
 
 def _with_complement(first: Floats) -> Floats:
@@ -39,32 +40,39 @@ def _with_complement(first: Floats) -> Floats:
 
 def normal_cdf(z: Floats) -> Floats:
     """Return the normal distribution function within 6e-5, by a fitted logistic form."""
-    z = np.clip(z, -6, 6).astype(np.float32, copy=False)
+    z = np.minimum(np.maximum(z, -6), 6).astype(np.float32, copy=False)
     square = z * z
     return 1 / (1 + np.exp(z * ((0.000703 * square - 0.07401) * square - 1.59502)))
 
 
-def _peizer(table: Floats) -> Floats:
+def _peizer(table: Floats, a: Floats, b: Floats) -> Floats:
     """Return the first arm's probability, a hypergeometric tail, by Peizer's approximation.
 
     It is normal in the root of the 2 x 2 table's likelihood-ratio statistic, with small shifts
     of the counts that remove the skew.
     """
-    # The determinant cancels, so it alone needs double precision.
-    shifted = table + (0.02 / table - 1 / 3)
-    determinant = (shifted[0, 0] * shifted[1, 1] - shifted[0, 1] * shifted[1, 0]).astype(np.float32)
-    cells = np.subtract(table, 0.5, dtype=np.float32)
+    # The determinant cancels, so it alone needs the double precision of a and b.
+    shifts = 0.02 / table
+    shifts -= 1 / 3
+    by_shifts = shifts[0] * (table[1] + shifts[1])[::-1] + table[0] * shifts[1, ::-1]
+    determinant = (a[0] * b[1] - a[1] * b[0]).astype(np.float32) + (by_shifts[0] - by_shifts[1])
+    cells = table - 0.5
     outcomes, units = cells[:, 0] + cells[:, 1], cells[0] + cells[1]
     total = units[0] + units[1]
     expected = outcomes[:, None] * (units / total)
     # A cell adds (cell - expected)^2 g / expected to half the statistic, with w = log(cell /
     # expected) and g = (w e^w - e^w + 1) / (e^w - 1)^2. This form of g has no 0/0 at w = 0.
-    w = np.log(cells / expected)
+    w = np.log(np.divide(cells, expected, out=cells), out=cells)
     # Its cubic term holds only for moderate w; beyond that the result is 0 or 1 anyway.
-    w *= 2 / 3 + np.minimum(w * w, 9) / 420
-    spread = (2 / (expected * (1 + np.exp(w)))).sum(axis=(0, 1))
-    shrink = (outcomes / (outcomes + 1 / 6) * units / (units + 1 / 6)).prod(axis=0)
-    return normal_cdf(determinant / total * np.sqrt(spread * shrink * (1 - 1 / 6 / total)))
+    factor = np.minimum(np.multiply(w, w, out=shifts), 9, out=shifts)
+    factor *= 1 / 420
+    factor += 2 / 3
+    g = np.exp(np.multiply(w, factor, out=w), out=w)
+    g += 1
+    spread = np.divide(2, np.multiply(g, expected, out=g), out=g).sum(axis=(0, 1))
+    shrink = outcomes / (outcomes + 1 / 6) * units / (units + 1 / 6)
+    spread *= shrink[0] * shrink[1] * (1 - 1 / 6 / total)
+    return normal_cdf(determinant / total * np.sqrt(spread))
 
 
 def _short_sum(table: Floats) -> Floats:

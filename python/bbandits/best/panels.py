@@ -36,14 +36,14 @@ _EXACT = _rule(_LEVELS, 16, 64)
 _DEEP = _rule([*_LEVELS, *np.sqrt(np.arange(200, 1450, 32))], 32, 16)
 
 
-def integrate(arms: Posteriors, exact: bool) -> Floats:
+def integrate(arms: Posteriors, exact: bool, tiny: bool = False) -> Floats:
     """Return each arm's probability of being best."""
     if not exact:
         return _sum_over_panels(arms, _QUICK)
     best = _sum_over_panels(arms, _EXACT)
-    # Exploration sampling shares units by the ratios of the losers' probabilities, however small.
-    decided = np.flatnonzero(np.sort(best, axis=0)[-2] < 1e-20)
-    best[:, decided] = _sum_over_panels(arms.columns(decided), _DEEP)
+    if tiny:
+        decided = np.flatnonzero(np.sort(best, axis=0)[-2] < 1e-20)
+        best[:, decided] = _sum_over_panels(arms.columns(decided), _DEEP)
     return best
 
 

@@ -11,7 +11,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.random import Generator
 
-from bbandits.arrays import Floats, Ints
+from bbandits.arrays import Floats
+from bbandits.engine.discrete import Table
 
 _ROWS = 256
 _LARGEST_TABULATED = _ROWS**2
@@ -33,35 +34,13 @@ def binomial(rng: Generator, counts: Floats, rate: float, size: int) -> Floats:
     return successes + _table(rate, 1, stride).look_up(trials - coarse * stride, uniform[1])
 
 
-class _Table:
-    """Row i is the distribution function of Binomial(i x stride, rate), where it is not 0 or 1."""
-
-    def __init__(self, rate: float, stride: int, rows: int) -> None:
-        trials = stride * np.arange(rows, dtype=float)[:, None]
-        half_width = 9 * math.sqrt(trials[-1, 0] * rate * (1 - rate)) + 20  # leaves out under 1e-17
-        width = int(min(trials[-1, 0], 2 * half_width + 1)) + 1
-        values = np.maximum(np.floor(trials * rate - half_width), 0) + np.arange(width)
-        # A floor in place of np.errstate, which numpy 1 can lose among threads.
-        steps = np.log(np.maximum(trials - values + 1, 1e-250) / np.maximum(values, 1))
-        steps += math.log(rate) - math.log1p(-rate)  # log P(x) - log P(x - 1)
-        steps[:, 0] = 0
-        log_mass = steps.cumsum(axis=1)
-        cdf = np.exp(log_mass - log_mass.max(axis=1, keepdims=True)).cumsum(axis=1)
-        cdf /= cdf[:, -1:]
-        self.values, self.cdf = values.ravel(), cdf.ravel()
-        self.rising = (cdf + np.arange(rows)[:, None]).ravel()  # all rows as one sorted list
-        # guide[row, j] is the flat position of the row's first value whose cdf exceeds j/_GUIDE.
-        slices = np.ceil(cdf * _GUIDE).astype(np.intp) + (_GUIDE + 1) * np.arange(rows)[:, None]
-        self.guide = np.bincount(slices.ravel(), minlength=rows * (_GUIDE + 1)).cumsum()
-
-    def look_up(self, rows: Ints, uniform: Floats) -> Floats:
-        at = self.guide.take(rows * (_GUIDE + 1) + (uniform * _GUIDE).astype(np.intp))
-        at += self.cdf.take(at) <= uniform
-        # In the tails many values share a slice. Search on for the few draws that fall there.
-        short = np.flatnonzero(self.cdf.take(at) <= uniform)
-        target = rows[short] + np.minimum(uniform[short], 1 - 1e-13)  # must not round up a row
-        at[short] = self.rising.searchsorted(target, side="right")
-        return self.values.take(at)
-
-
-_table = lru_cache(maxsize=32)(_Table)
+@lru_cache(maxsize=32)
+def _table(rate: float, stride: int, rows: int) -> Table:
+    """Row i is Binomial(i x stride, rate), where its distribution function is not 0 or 1."""
+    trials = stride * np.arange(rows, dtype=float)[:, None]
+    half_width = 9 * math.sqrt(trials[-1, 0] * rate * (1 - rate)) + 20  # leaves out under 1e-17
+    width = int(min(trials[-1, 0], 2 * half_width + 1)) + 1
+    values = np.maximum(np.floor(trials * rate - half_width), 0) + np.arange(width)
+    # A floor in place of np.errstate, which numpy 1 can lose among threads.
+    steps = np.log(np.maximum(trials - values + 1, 1e-250) / np.maximum(values, 1))
+    return Table(values, steps + (math.log(rate) - math.log1p(-rate)), _GUIDE)

@@ -4,7 +4,6 @@ Cells come as ... x new arm x observed arm x runs, and leave as ... x new arm x 
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -26,27 +25,40 @@ def shifted(cells: Cells, shift: Floats | float) -> Cells:
     return (cells.rescaled(_INTO * shift) if np.any(shift) else cells).pooled(-2)
 
 
-def flips(versions: Sequence[Cells], rates: Floats, rng: Generator) -> list[Floats]:
-    """The successes that each arm gains, if 0/1 outcomes have these rates in the two arms.
+class Flips:
+    """0/1 outcomes that have these rates in the two arms, as 2 x runs.
 
-    A move to the better arm turns some failures, and one away from it some successes.
+    A move to the better arm turns a failure with the chance d/(1 - p), where p is the lower rate
+    and d the difference. A move away from it turns a success with the chance d/(p + d).
     """
-    old, new = rates[::-1], rates  # of the units that move into each arm
-    rises = new > old
-    chance = np.minimum(np.abs(new - old) / np.maximum(np.where(rises, 1 - old, old), 1e-300), 1)
-    before, turned = np.zeros((2, 1))
-    result = []
-    for cells in versions:
-        successes = cells.total[_MOVED]
-        at_risk = np.where(rises, cells.count[_MOVED] - successes, successes)
-        # A unit that an earlier version held has had its draw.
-        turned = turned + rng.binomial(np.maximum(at_risk - before, 0).astype(np.intp), chance)
-        before = at_risk
-        result.append(np.where(rises, 1, -1) * np.minimum(turned, at_risk))
-    return result
+
+    def __init__(self, rates: Floats) -> None:
+        old, new = rates[::-1], rates  # of the units that move into each arm
+        self.rises, self.sign = 1.0 * (new > old), np.where(new > old, 1.0, -1.0)
+        room = np.where(new > old, 1 - old, old)
+        self.chance = np.minimum(np.abs(new - old) / np.maximum(room, 1e-300), 1)
+
+    def gains(self, versions: Sequence[Cells], rng: Generator) -> list[Floats]:
+        """The successes that each arm gains, in each version."""
+        result, before, turned = [], None, None
+        for cells in versions:
+            at_risk = self.rises * cells.count[_MOVED] - self.sign * cells.total[_MOVED]
+            if before is None or turned is None:
+                turned = self._turned(at_risk, rng)
+            else:  # a unit that an earlier version held has had its draw
+                turned = turned + self._turned(np.maximum(at_risk - before, 0), rng)
+            result.append(self.sign * (turned if before is None else np.minimum(turned, at_risk)))
+            before = at_risk
+        return result
+
+    def _turned(self, at_risk: Floats, rng: Generator) -> Floats:
+        if at_risk.max() <= 1:
+            return at_risk * (rng.random(at_risk.shape) < self.chance)
+        return rng.binomial(at_risk.astype(np.intp), self.chance).astype(float)
 
 
 def flipped(cells: Cells, gained: Floats) -> Cells:
     """0/1 outcomes, or those less the covariates' part, once each arm has gained successes."""
-    cells = replace(cells, squares=None).pooled(-2)
-    return replace(cells, total=cells.total + gained)
+    count, total = (x[..., 0, :] + x[..., 1, :] for x in (cells.count, cells.total))
+    low, high = (None if x is None else x[..., 0, :] for x in (cells.low, cells.high))
+    return Cells(count, total + gained, low=low, high=high)

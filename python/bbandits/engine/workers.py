@@ -9,6 +9,8 @@ from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, wai
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
 from bbandits import progress
 from bbandits.engine import processes
 
@@ -39,6 +41,9 @@ class Workers:
         self, tasks: Sequence[Callable[[], T]], keep: Callable[[int, T], None], width: float
     ) -> None:
         """Hand each task's number and result to `keep` as soon as it is there, on any thread."""
+        # Once glibc has freed so large a block, it keeps the memory of smaller arrays. Else it
+        # hands that back to the kernel after each step, and asking again takes half of the time.
+        np.empty(31 << 20, np.uint8)
         start = time.monotonic()
         cores = self.threads or (min(_cores(), _MOST_PROCESSES) if len(tasks) > 1 else 1)
         with progress.tracking() as advance:

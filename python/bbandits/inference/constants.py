@@ -77,14 +77,15 @@ ANYTIME_TYPICAL_VARIANCE = 0.05
 # The statistic of the randomization test. These bear on its power, and on its level where the arms
 # differ in all but their means. Check: randomization_corrections.py takes each out in turn.
 
-# Borrowing between batches falls off once a linear trend in their means has this z.
+# Borrowing between batches falls off once a linear trend in their means has this z. Without that,
+# a mild drift would cost over a third of the power.
 TREND_Z = 2.0
 # Borrowing fades out between these z of a difference in the arms' variances, which the draws cannot
-# mimic. With a drift, it would reject 9% of true nulls. Equal variances rarely reach the first.
+# mimic. With a drift, it would reject 12% of true nulls. Equal variances rarely reach the first.
 UNEQUAL_SPREADS_Z = 3.0, 4.0
-# An arm's variance rises with its mean to this power. It is 1 if more people give, and 2 if all
-# give more. At 1, rare large gifts against common small ones still reject 11% of true nulls.
-VARIANCE_POWER = 1.25
+# A rare outcome's variance rises with its mean to this power. It is 1 if more people give, and 2 if
+# all give more. At 1.25, rare large gifts against common small ones reject 11% of true nulls.
+VARIANCE_POWER = 1.5
 # The most by which a mean is taken to rise, since an arm's own may lie at the lowest outcome.
 LARGEST_MEAN_RATIO = 4.0
 
@@ -92,9 +93,10 @@ LARGEST_MEAN_RATIO = 4.0
 
 # A p-value of .05 then has a Monte Carlo error of .005.
 DEFAULT_DRAWS = 1999
-# The draws end early once so many have reached the statistic (Besag and Clifford 1991), which
-# gives a p-value an error of at most a tenth of itself, as DEFAULT_DRAWS does at .05.
-ENOUGH_AS_LARGE = 100
+# The draws end early once so many have reached the statistic. The first number holds before
+# DEFAULT_DRAWS, and leaves an error of at most a tenth of the p-value, as those have at .05. The
+# second holds from there on, and leaves under a fifth.
+ENOUGH_AS_LARGE = 100, 30
 # So many draws should lie beyond the smallest p-value that must be able to pass an adjustment. With
 # fewer, the luck of the draws would cost power.
 DRAWS_IN_THE_TAIL = 10
@@ -108,9 +110,11 @@ SETTLED_LIMIT = 0.4
 # Larger experiments are permuted in at least so many bundles of units. The test stays exact, and
 # the bundles add an error of 1/sqrt(2 x 10,000) to z, a third of that of DEFAULT_DRAWS.
 FEWEST_BUNDLES = 10_000
-# In a study of power, the most draws for one experiment, and the chance of so few or so many
-# extreme draws below which a p-value is taken to lie clear of the level.
-POWER_DRAWS, POWER_DOUBT = 999, 0.02
+# In a study of power, the most draws for one experiment. Its draws end once so few, or so many,
+# extreme ones would have less than these chances at the level itself. Few draws cost power, and the
+# larger first chance gives that back: the power is within 0.25 points of that with DEFAULT_DRAWS,
+# and the level within 0.1. Check: test_randomization.py works these out.
+POWER_DRAWS, POWER_DOUBTS = 399, (0.1, 0.02)
 
 # Balance, attrition and take-up. Check: paper_rates.py.
 

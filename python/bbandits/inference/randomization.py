@@ -8,7 +8,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import NamedTuple
+from itertools import count
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,11 +19,11 @@ from bbandits.engine.loop import play
 from bbandits.engine.permutation import Bundling, permutation
 from bbandits.engine.pools import NormalPool, OutcomePool, Pool, RatePool
 from bbandits.engine.replay import Null, Observed, Replay
-from bbandits.engine.shifts import unmoved
+from bbandits.engine.shifts import Flips, unmoved
 from bbandits.engine.workers import Workers
 from bbandits.errors import InputError
 from bbandits.inference.constants import DEFAULT_DRAWS as DEFAULT_DRAWS
-from bbandits.inference.constants import FEWEST_BUNDLES
+from bbandits.inference.constants import DRAWS_FOR_A_LIMIT, ENOUGH_AS_LARGE, FEWEST_BUNDLES
 from bbandits.inference.randomization_outcomes import Tested
 from bbandits.inference.statistics import Score, Shape, joint_statistic, spreads_alike
 from bbandits.model.cells import Cells, ClusterCells
@@ -30,7 +31,7 @@ from bbandits.model.design import Design
 from bbandits.model.record import Analysed, Record
 from bbandits.model.stopping import Reason, Status
 
-_CELLS_HELD, _CELLS_SCORED_AT_ONCE = 12_000_000, 60_000
+_BYTES_HELD, _CELLS_SCORED_AT_ONCE, _FLOAT = 200_000_000, 60_000, np.dtype(float)
 _MOST_RUNS = 4000  # of a block, past which numpy's cost per call no longer shows
 _TIE = 1e-9
 _STAGE = 1e4  # more than any statistic that a draw reaches
@@ -46,29 +47,36 @@ def monte_carlo_p(observed: Floats | float, draws: Floats) -> Floats:
     return np.where(np.isnan(observed), np.nan, (1 + as_large(observed, draws)) / (1 + len(draws)))
 
 
-def sequential_p(observed: float, draws: Floats, fewest: int, enough: int) -> tuple[float, int]:
-    """The p-value of Besag and Clifford (1991), and the number of draws that it rests on.
+def further_draws(reached: float, made: int, most: int, stop_early: bool) -> int:
+    """How many follow, if of the draws `made` so many have `reached` the statistic.
 
-    If fewer than `enough` of the `fewest` draws are as large, the draws go on until that many are.
-    Where that takes l draws, p = enough/l, which is as exact as with a fixed number.
+    The draws come in stages, and end once enough are as large (Besag and Clifford 1991). The
+    p-value stays exact, since that happens at lower p-values from stage to stage.
     """
-    reached = np.flatnonzero(draws >= observed - _TIE)
-    if len(reached) >= enough and reached[enough - 1] >= fewest:
-        return enough / (reached[enough - 1] + 1), int(reached[enough - 1]) + 1
-    used = draws[:fewest] if len(reached) >= enough else draws
-    return float(monte_carlo_p(observed, used)), len(used)
+    if stop_early and reached >= ENOUGH_AS_LARGE[made >= DEFAULT_DRAWS]:
+        return 0
+    end = next((x for x in (DRAWS_FOR_A_LIMIT, DEFAULT_DRAWS) if x > made), 3 * made + 2)
+    return min(end, most) - made
 
 
-def draw_blocks(record: Record, draws: int, seed: int, stream: int, columns: int) -> list[Block]:
-    """Blocks of bounded memory, whose draws hold so many cells for each batch and stratum.
+def _kept_as(record: Record) -> np.dtype[Any]:
+    """The type of the drawn cells of its own outcome. Those of 0/1 outcomes are small numbers."""
+    return np.min_scalar_type(max(record.sizes)) if record.binary and record.is_real else _FLOAT
 
-    Each `stream` has random numbers of its own.
+
+def draw_blocks(
+    record: Record, draws: int, seed: int, stream: int, own: int, riders: int = 0
+) -> list[Block]:
+    """Blocks of bounded memory. Each `stream` has random numbers of its own.
+
+    For each batch and stratum, a draw holds so many cells of the record's outcome, and of riders.
     """
-    cells = len(record.batches) * len(record.batches[0].assigned) * columns
+    size = own * (2 if record.binary else 3) * _kept_as(record).itemsize + riders * 3 * 8
+    size *= len(record.batches) * len(record.batches[0].assigned)
     # A batch takes about as long for one draw as for 200, so a long design may hold more.
-    fitting = max(_CELLS_HELD // cells, min(2 * _CELLS_HELD // cells, 200), 1)
-    count = math.ceil(draws / min(fitting, _MOST_RUNS))
-    sizes = np.diff(np.arange(count + 1) * draws // max(count, 1)).tolist()
+    fitting = max(_BYTES_HELD // size, min(2 * _BYTES_HELD // size, 200), 1)
+    blocks = math.ceil(draws / min(fitting, _MOST_RUNS))
+    sizes = np.diff(np.arange(blocks + 1) * draws // max(blocks, 1)).tolist()
     return [Block(seed, (stream << 20) + k, runs, runs) for k, runs in enumerate(sizes)]
 
 
@@ -101,8 +109,8 @@ def replayed(
     riders = [x.map(lambda part: np.empty((*part.shape[:-1], runs))) for x in observed]
     own = None
     if not all(outcome.riders for outcome in outcomes):
-        own = Cells(*np.empty((2 if record.binary else 3, *shape)))
-    gained = np.zeros(shape if riders and null.rates is not None else (shape[0], 1, 1, runs))
+        own = Cells(*np.empty((2 if record.binary else 3, *shape), _kept_as(record)))
+    gained = np.zeros(shape if riders and null.flips is not None else (shape[0], 1, 1, runs))
     for batch, step in enumerate(play(design, replay, replay, runs)):
         if own is not None:
             _store(own, batch, step.cells)
@@ -121,13 +129,15 @@ def _null(
     shifts: Sequence[float] | None,
     pool: Pool | None,
 ) -> Null:
-    record, shift, rates = outcomes[0].record, None, None
+    record, shift, flips = outcomes[0].record, None, None
     if shifts is not None and pool is None:
         shift = np.repeat(shifts, block.runs)
         if record.binary and shift.any():
-            rates = next(x for x in outcomes if x.is_own).rates(arms, shift)
+            flips = Flips(next(x for x in outcomes if x.is_own).rates(arms, shift))
     riders = [record.by_batch(values) for outcome in outcomes for values in outcome.riders]
-    size = max(int(record.assigned[:, :, arms, 0].sum()) // FEWEST_BUNDLES, 1)
+    size = 1
+    if record.batches[0].units is not None:
+        size = max(int(record.assigned[:, :, arms, 0].sum()) // FEWEST_BUNDLES, 1)
     permutations = [
         permutation(
             batch,
@@ -139,16 +149,17 @@ def _null(
         )
         for t, batch in enumerate(record.batches)
     ]
-    return Null(arms, permutations, shift, rates, 1 if shifts is None else len(shifts), pool)
+    return Null(arms, permutations, shift, flips, 1 if shifts is None else len(shifts), pool)
 
 
 def _store(kept: Cells, batch: int, cells: Cells) -> None:
-    for name, part in kept.parts().items():
-        part[batch] = getattr(cells, name)
+    kept.count[batch], kept.total[batch] = cells.count, cells.total
+    if kept.squares is not None:
+        kept.squares[batch] = cells.squares
 
 
 def _moments(cells: Cells) -> Cells:
-    return Cells(cells.count, cells.total, cells.squares)
+    return Cells(cells.count, cells.total, cells.squares).map(partial(np.asarray, dtype=float))
 
 
 def by_slices(score: Callable[[slice], Floats], cells: Cells) -> Floats:
@@ -194,8 +205,7 @@ def _most_trust(design: Design, outcome: Tested, cells: Cells) -> Floats | float
     least = np.maximum(np.count_nonzero(units, axis=0), 1) / np.maximum(units.sum(axis=0), 1)
     if not outcome.steers:
         return least
-    is_plain = outcome.binary or cells.count.shape[2] > 2
-    return 1.0 if is_plain else np.maximum(spreads_alike(cells), least)
+    return np.maximum(spreads_alike(cells), least)
 
 
 class JointTest(NamedTuple):
@@ -221,6 +231,7 @@ def joint_test(
     seed: int,
     workers: Workers,
     outcome: Analysed | None = None,
+    stop_early: bool = False,
 ) -> JointTest:
     tested, arms = Tested(record, outcome), range(design.arms)
     trust = 1.0 if tested.steers else _most_trust(design, tested, tested.cells)
@@ -228,10 +239,15 @@ def joint_test(
     observed = float(statistic(_moments(tested.cells))[0])
     if not _moments(tested.cells).pooled().pooled().pooled().squares:
         observed = math.nan  # the outcomes do not vary
-    blocks = draw_blocks(record, draws, seed, 0, design.arms)
-    tasks = [partial(_joint_draws, design, tested, statistic, block) for block in blocks]
     earliness = float(_earliness(design, tested, _observed_status(design, record))[0])
-    return JointTest(observed, np.concatenate(workers.run(tasks)), earliness)
+    drawn, streams, cells = np.zeros(0), count(), (design.arms, design.arms * len(tested.riders))
+    while more := further_draws(
+        as_large(observed + earliness, drawn).item(), len(drawn), draws, stop_early
+    ):
+        blocks = draw_blocks(record, more, seed, next(streams), *cells)
+        tasks = [partial(_joint_draws, design, tested, statistic, block) for block in blocks]
+        drawn = np.concatenate([drawn, *workers.run(tasks)])
+    return JointTest(observed, drawn, earliness)
 
 
 def _joint_draws(
@@ -239,7 +255,7 @@ def _joint_draws(
 ) -> Floats:
     drawn = replayed(design, [outcome], range(design.arms), block)
     cells = drawn.own or drawn.riders[0]
-    found = by_slices(lambda runs: statistic(cells[..., runs]), cells[:, :, :2])
+    found = by_slices(lambda runs: statistic(_moments(cells[..., runs])), cells[:, :, :2])
     return found + _earliness(design, outcome, drawn.status)
 
 
@@ -287,6 +303,8 @@ class Pair:
 
     @cached_property
     def _trust(self) -> Floats | float:
+        if self.outcome.steers and self.outcome.binary:
+            return 1.0
         return _most_trust(self.design, self.outcome, self.cells)
 
     def statistic(self, cells: Cells, shape: Shape, runs: slice = slice(None)) -> Score:

@@ -6,7 +6,7 @@ p-value changes slowly with the null, so a few rounds of draws find each limit.
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,6 @@ from bbandits.arrays import Bools, Floats, Ints
 from bbandits.engine.workers import Workers
 from bbandits.inference.constants import (
     DRAWS_FOR_A_LIMIT,
-    ENOUGH_AS_LARGE,
     FIRST_LIMIT_Z,
     SETTLED_LIMIT,
 )
@@ -28,7 +27,7 @@ from bbandits.inference.randomization import (
     adapts,
     as_large,
     draw_blocks,
-    sequential_p,
+    further_draws,
     shared_draws,
 )
 from bbandits.inference.randomization_outcomes import Tested
@@ -41,7 +40,7 @@ _MOST_ROUNDS = 5
 _STEPS = np.concatenate([np.arange(1, 41) / 8, 5 * np.geomspace(1.15, 2e5, 24)])
 _STEPS = np.concatenate([-_STEPS[::-1], [0], _STEPS])
 # Streams of random numbers. Each later round has the next one.
-_FOR_THE_ESTIMATE, _FOR_THE_TEST, _FOR_THE_LIMITS = 1, 100, 200
+_FIRST_ROUND, _FOR_THE_TEST, _FOR_THE_LIMITS = 100, 101, 200
 
 
 class Family(NamedTuple):
@@ -59,8 +58,9 @@ class _Test:
     def __init__(self, pair: Pair, null: float, level: float) -> None:
         self.pair, self.null, self.critical = pair, null, critical_value(level)
         self.gaps: dict[float, float] = {}
-        self.draws, self.spread = np.zeros(0), 1.0  # of the statistic under the null
-        self.p, self.used, self.score = np.nan, 0, float(pair.score(null)[0])
+        self.p, self.score, self.spread = np.nan, float(pair.score(null)[0]), 1.0
+        # The scores under the null on which p rests, and those that the pair's outcomes share.
+        self.draws, self.shared = np.zeros(0), np.zeros(0)
         self.bound = 1.0 if pair.outcome.binary else np.inf
         self.estimate = self.root = float(pair.observed.root()[0].clip(-self.bound, self.bound))
         se = pair.observed.at(np.array([self.root, 0.0]))[1]
@@ -122,26 +122,20 @@ class _Test:
     def _spread_of(self, draws: Floats) -> float:
         return 1.0 if self.pair.design.has_rule else float(draws.std().clip(0.5, 2))
 
-    def wants_more(self, stop_early: bool) -> bool:
-        if not stop_early or self.pair.sides(self.null) == 2:
-            return True
-        return bool(as_large(abs(self.score), np.abs(self.draws)) < ENOUGH_AS_LARGE)
+    def further(self, draws: Floats, most: int, stop_early: bool) -> int:
+        reached = self.pair.in_tails(self.null, self.score, draws).min()
+        return further_draws(reached, len(draws), most, stop_early)
 
-    def learn_p(self, stop_early: bool) -> None:
-        self.spread, self.used = self._spread_of(self.draws[:DRAWS_FOR_A_LIMIT]), len(self.draws)
-        p = None
-        if not self.wants_more(stop_early):
-            sizes = abs(self.score), np.abs(self.draws)
-            p, self.used = sequential_p(*sizes, DRAWS_FOR_A_LIMIT, ENOUGH_AS_LARGE)
-        self.p = self.learn(self.null, self.draws, p)
+    def learn_p(self) -> None:
+        self.spread = self._spread_of(self.draws[:DRAWS_FOR_A_LIMIT])
+        self.p = self.learn(self.null, self.draws)
 
-    def learn(self, null: float, draws: Floats, p: float | None = None) -> float:
+    def learn(self, null: float, draws: Floats) -> float:
         """Take in the draws under one null, and return its p-value."""
         z = float(np.interp(null, self.nulls, self.z)) / self.spread
-        score = self.pair.score(null)[0] if self.pair.design.has_rule or p is None else self.score
+        score = self.score if null == self.null else self.pair.score(null)[0]
         higher, lower = self.pair.in_tails(null, score, draws)
-        if p is None:
-            p = min(self.pair.sides(null) * (1 + min(higher, lower)) / (1 + len(draws)), 1.0)
+        p = min(self.pair.sides(null) * (1 + min(higher, lower)) / (1 + len(draws)), 1.0)
         normal = -special.ndtri(p / 2)
         if not min(higher, lower):  # beyond every draw, the statistic says how far
             normal = max(normal, abs(z))
@@ -174,8 +168,8 @@ def _drawn(requests: Sequence[_Request], seed: int, workers: Workers) -> list[li
         copies = max(
             len(x) if pair.outcome.is_own else 1 for pair, x in zip(pairs, nulls, strict=True)
         )
-        columns = 2 * copies * (1 + 2 * sum(len(pair.outcome.riders) for pair in pairs))
-        blocks = draw_blocks(pairs[0].record, draws, seed, stream, columns)
+        riders = 4 * copies * sum(len(pair.outcome.riders) for pair in pairs)
+        blocks = draw_blocks(pairs[0].record, draws, seed, stream, 2 * copies, riders)
         tasks += [partial(shared_draws, pairs, nulls, block) for block in blocks]
         ends.append(len(tasks))
     parts = workers.run(tasks) if tasks else []
@@ -214,87 +208,108 @@ def outcome_tests(
         for first, second in pairs.arms.T.tolist()
     ]
     groups = [own for tests in by_pair if (own := [test for test in tests if test.is_defined])]
-    search = _Search(groups, draws, seed, workers)
-    search.test(stop_early)
-    search.settle(round((DRAWS_FOR_A_LIMIT + 1) * max(5 / (100 - level), 1)) - 1)
+    search = _Search(groups, draws, stop_early, seed, workers)
+    search.test()
+    search.settle(min(round((DRAWS_FOR_A_LIMIT + 1) * max(5 / (100 - level), 1)) - 1, draws))
 
     # Fields x outcomes x pairs.
     estimate, z, p, lower, upper = np.array([[x.row() for x in tests] for tests in by_pair]).T
-    used = np.array([[test.used for test in tests] for tests in by_pair]).T
+    used = np.array([[len(test.draws) for test in tests] for tests in by_pair]).T
     inferences = [
         Inference.from_interval(*fields, level)
         for fields in zip(estimate, z, p, lower, upper, strict=True)
     ]
-    at_floor = p <= np.array([[x.pair.sides(x.null) for x in own] for own in by_pair]).T / (
-        1 + used
-    )
-    return Family(inferences, stepdown(p, [_extremes(tests) for tests in by_pair]), used, at_floor)
+    sides = np.array([[x.pair.sides(x.null) for x in tests] for tests in by_pair]).T
+    adjusted = stepdown(p, [_extremes(tests) for tests in by_pair])
+    return Family(inferences, adjusted, used, p <= sides / (1 + used))
 
 
 def _extremes(tests: Sequence[_Test]) -> Floats:
-    sizes = np.zeros((len(tests), 1 + max(len(test.draws) for test in tests)))
+    sizes = np.zeros((len(tests), 1 + max(len(test.shared) for test in tests)))
     for row, test in zip(sizes, tests, strict=True):
         if test.is_defined:
-            row[:] = np.abs(np.append(test.score, test.draws))
+            row[:] = np.abs(np.append(test.score, test.shared))
     return sizes
 
 
 class _Search:
-    """Rounds of draws for groups of tests, each group being the outcomes of one pair of arms."""
+    """Rounds of draws for groups of tests, each group being the outcomes of one pair of arms.
 
-    def __init__(self, groups: list[list[_Test]], draws: int, seed: int, workers: Workers) -> None:
-        self.groups, self.draws = groups, draws
+    The record's own outcome has draws to itself, so that nothing else that is asked changes its
+    results. The other outcomes share theirs, in which it joins them for the sake of the step-down.
+    """
+
+    def __init__(
+        self, groups: list[list[_Test]], most: int, stop_early: bool, seed: int, workers: Workers
+    ) -> None:
+        self.groups, self.most, self.stop_early = groups, most, stop_early
+        self.own = [test for tests in groups for test in tests if test.pair.outcome.is_own]
+        self.together = [x for x in groups if len(x) > 1 or not x[0].pair.outcome.is_own]
         self.run = partial(_drawn, seed=seed, workers=workers)
 
-    def test(self, stop_early: bool) -> None:
-        """Find the p-values and the estimates, and make the first draws for the limits.
-
-        The record's own outcome has draws apart for its estimate, which so depends on nothing else
-        that was asked. The other outcomes' limits come from the draws of the test.
-        """
-        made = min(self.draws, DRAWS_FOR_A_LIMIT)
-        shared = [
-            _Request(tests, [_first_nulls(test) for test in tests], made, _FOR_THE_TEST)
-            for tests in self.groups
-        ]
+    def test(self) -> None:
+        """Find the p-values and the estimates, and make the first draws for the limits."""
+        first = min(self.most, DRAWS_FOR_A_LIMIT)
         apart = [
-            _Request([test], [first_nulls], DRAWS_FOR_A_LIMIT, _FOR_THE_ESTIMATE)
-            for tests in self.groups
-            for test in tests
-            if test.pair.outcome.is_own
-            and (first_nulls := [test.root] * _is_biased(test) + test.first_nulls())
+            _Request([x], [[0.0, *[x.root] * _is_biased(x), *x.first_nulls()]], first, _FIRST_ROUND)
+            for x in self.own
         ]
-        found = self.run(shared + apart)
-        for tests, rows in zip(self.groups, found, strict=False):
-            for test, own in zip(tests, rows, strict=True):
-                test.draws = own[0]
-        self._go_on(made, stop_early)
-        for number, (request, rows) in enumerate(zip(shared + apart, found, strict=True)):
-            for test, nulls, own in zip(request.tests, request.nulls, rows, strict=True):
-                first = 1 if number < len(shared) else _is_biased(test)
-                if first and number >= len(shared):
-                    test.learn_estimate(own[0])
-                for null, row in zip(nulls[first:], own[first:], strict=True):
-                    test.learn(null, row)
+        shared = [
+            _Request(tests, [_first_nulls(test) for test in tests], first, _FIRST_ROUND)
+            for tests in self.together
+        ]
+        found, for_limits = self.run(apart + shared), []
+        for test, request, [rows] in zip(self.own, apart, found, strict=False):
+            test.draws = rows[0, : 0 if test.null else first]
+            if _is_biased(test):
+                test.learn_estimate(rows[1])
+            rest = slice(1 + _is_biased(test), None)
+            for_limits.append((test, request.nulls[0][rest], rows[rest]))
+        for request, each in zip(shared, found[len(apart) :], strict=True):
+            for test, nulls, rows in zip(request.tests, request.nulls, each, strict=True):
+                self._keep(test, rows[0])
+                for_limits.append((test, nulls[1:], rows[1:]))
+        self._go_on()
+        for test, nulls, rows in for_limits:
+            for null, row in zip(nulls, rows, strict=True):
+                test.learn(null, row)
 
-    def _go_on(self, made: int, stop_early: bool) -> None:
-        """Each round trebles the draws of the pairs that still have a small p-value."""
-        groups, stream = self.groups, _FOR_THE_TEST
-        while made < self.draws:
-            groups = [tests for tests in groups if any(x.wants_more(stop_early) for x in tests)]
-            more, stream = min(2 * made + 2, self.draws - made), stream + 1
-            requests = [_Request(x, [[test.null] for test in x], more, stream) for x in groups]
-            for tests, rows in zip(groups, self.run(requests), strict=True):
-                for test, own in zip(tests, rows, strict=True):
-                    test.draws = np.append(test.draws, own)
-            made += more
+    def _further(self, test: _Test, draws: Floats) -> int:
+        return test.further(draws, self.most, self.stop_early)
+
+    def _keep(self, test: _Test, shared: Floats) -> None:
+        """Each outcome's p-value rests on the stages that it would have had alone."""
+        test.shared = np.append(test.shared, shared)
+        if not test.pair.outcome.is_own and self._further(test, test.draws):
+            test.draws = test.shared
+
+    def _go_on(self) -> None:
+        for stream in count(_FOR_THE_TEST):
+            apart = [
+                _Request([test], [[test.null]], more, stream)
+                for test in self.own
+                if (more := self._further(test, test.draws))
+            ]
+            shared = [
+                _Request(tests, [[test.null] for test in tests], more, stream)
+                for tests in self.together
+                if (more := max(self._further(test, test.shared) for test in tests))
+            ]
+            if not apart + shared:
+                break
+            found = self.run(apart + shared)
+            for request, [rows] in zip(apart, found, strict=False):
+                request.tests[0].draws = np.append(request.tests[0].draws, rows)
+            for request, each in zip(shared, found[len(apart) :], strict=True):
+                for test, rows in zip(request.tests, each, strict=True):
+                    self._keep(test, rows[0])
         for tests in self.groups:
             for test in tests:
-                test.learn_p(stop_early)
+                test.learn_p()
 
     def settle(self, draws: int) -> None:
         """Draw again wherever a limit lies far from every null that has draws."""
-        groups = [[test] for tests in self.groups for test in tests if test.pair.outcome.is_own]
+        groups = [[test] for test in self.own]
         groups += [[x for x in tests if not x.pair.outcome.is_own] for tests in self.groups]
         for stream in range(_FOR_THE_LIMITS, _FOR_THE_LIMITS + _MOST_ROUNDS):
             wanted = [{x: far for x in tests if (far := x.unsettled())} for tests in groups]

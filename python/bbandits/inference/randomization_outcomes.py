@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bbandits.arrays import Floats, Ints, ratio
-from bbandits.engine.shifts import flipped, flips, shifted
+from bbandits.engine.shifts import Flips, flipped, shifted
 from bbandits.inference.statistics import Amounts, Rates, Shape, rates_under
 from bbandits.model.cells import Cells
 from bbandits.model.record import Analysed, Record
@@ -95,7 +95,10 @@ class Tested:
         second: Ints = (units.arm[own] == arms[-1]) * int(len(arms) == 2)
         part = np.average(raw - values[own], weights=weight) if self.is_adjusted else 0.0
         cells = Cells.from_rows(second, values[own], (2,), weight)
-        return Amounts(raw.min() - part, raw.max() - part, cells)
+        mean, low, high = np.average(raw, weights=weight), raw.min(), raw.max()
+        v = np.average((raw - mean) ** 2, weights=weight)
+        rarity = v / (v + min(mean - low, high - mean) ** 2) if v else 0.0
+        return Amounts(low - part, high - part, cells, float(rarity))
 
     def rates(self, arms: Sequence[int], shift: Floats | float) -> Floats:
         """Of a 0/1 outcome in a pair of arms under a shift, as 2 x runs."""
@@ -118,7 +121,7 @@ class Tested:
         if not self.binary or not np.any(shift):
             return shifted(dealt[0], shift)
         if not self.is_own:
-            [gained] = flips(dealt[-1:], self.rates(arms, shift), rng)
+            [gained] = Flips(self.rates(arms, shift)).gains(dealt[-1:], rng)
         return flipped(dealt[0], gained)
 
 

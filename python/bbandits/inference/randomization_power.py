@@ -13,7 +13,7 @@ from bbandits.engine.blocks import Block
 from bbandits.engine.environments import NormalPopulation, population
 from bbandits.engine.loop import play
 from bbandits.engine.recorded import recorded_run
-from bbandits.inference.constants import POWER_DOUBT
+from bbandits.inference.constants import POWER_DOUBTS
 from bbandits.inference.constants import POWER_DRAWS as POWER_DRAWS
 from bbandits.inference.randomization import Pair
 from bbandits.inference.randomization_outcomes import Tested
@@ -64,19 +64,19 @@ def _part(block: Block, number: int, runs: int) -> Block:
     return Block(block.seed + ((number + 1) << 48), block.index, runs, runs)
 
 
-def _stages(alpha: float, draws: int) -> list[int]:
-    """The draws that each stage adds. Each doubles them."""
-    ends = [min(int(1 / alpha), draws)]
-    while ends[-1] < draws:
-        ends.append(min(2 * ends[-1], draws))
-    return np.diff([0, *ends]).tolist()
+def _stages(first: float, growth: float, draws: int) -> list[int]:
+    """The draws that each stage adds."""
+    ends = [max(int(first), 2)]
+    while ends[-1] * growth < 0.9 * draws:
+        ends.append(int(ends[-1] * growth))
+    return np.diff([0, *(end for end in ends if end < draws), draws]).tolist()
 
 
 def _is_open(exceeding: Floats, made: Floats, levels: Floats) -> Bools:
     """Whether the p-value could well lie between the two levels, given so many of the draws."""
     at_most = special.bdtr(exceeding, made.astype(int), levels[0])
     at_least = special.bdtr(made - exceeding, made.astype(int), 1 - levels[1])
-    return np.minimum(at_most, at_least) > POWER_DOUBT
+    return (at_most > POWER_DOUBTS[0]) & (at_least > POWER_DOUBTS[1])
 
 
 def _p_values(
@@ -105,7 +105,7 @@ def staged_p(pair: Pair, null: float, levels: Floats, draws: int, block: Block) 
         return pair.draws([null], own).T
 
     # Few and long stages, since a single run pays for each in full.
-    return float(_p_values(pair, draw, null, levels, _stages(levels[1] / 4, draws))[0])
+    return float(_p_values(pair, draw, null, levels, _stages(4 / levels[1], 2.5, draws))[0])
 
 
 def _of_cells(design: Design, scenario: Scenario, block: Block) -> tuple[Floats, Cells]:
@@ -161,4 +161,4 @@ class _Nested:
             return np.hstack(parts)
 
         everyone = self._pair(arms, np.arange(self.block.kept))
-        return _p_values(everyone, draw, self.null, levels, _stages(levels[1], draws))
+        return _p_values(everyone, draw, self.null, levels, _stages(0.4 / levels[1], 1.5, draws))

@@ -50,7 +50,7 @@ class AndersonRubin:
             Tested(unsteered, Analysed(values + lacking, covariates_part=np.zeros(len(y))))
             for values in (y, t, y + t)
         ]
-        blocks = draw_blocks(record, draws, seed, 0, 6)
+        blocks = draw_blocks(record, draws, seed, 0, 0, 6)
         parts = workers.run([partial(_drawn, design, tested, arms, block) for block in blocks])
         observed = [x.cells[:, :, list(arms)] for x in tested]
         first, second, both = (

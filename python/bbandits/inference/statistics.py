@@ -14,6 +14,7 @@ from bbandits.inference.constants import (
     UNEQUAL_SPREADS_Z,
     VARIANCE_POWER,
 )
+from bbandits.inference.guard import under_null
 from bbandits.model.cells import Cells
 
 _TINY = 1e-300
@@ -32,6 +33,7 @@ class Amounts(NamedTuple):
     low: float = -np.inf
     high: float = np.inf
     arms: Cells | None = None  # the pair's two, over all batches; None for normal outcomes
+    rarity: float = 0.0  # u = v/(v + d^2), where d is the mean's distance from the nearer end
 
     def slope(self, shift: Floats | float) -> Floats | float:
         """b = m3/m2 of the pair's outcomes together, once the shift is taken off the first arm's.
@@ -201,20 +203,19 @@ class Score:
         skew can explain the shortfall: S sums b c^2 (null's mean - own mean) where that is above 0.
         """
         assert self.cells.squares is not None
-        b, weights, squares = shape.slope(shift), [], []
-        raised: Floats | float = 0.0
-        explained: Floats | float = 0.0
+        weights, squares, own, by_own, by_pooled = [], [], [], [], []
+        b = shape.slope(shift)
         for k in (0, 1):
             count, total = self.cells.count[:, k], self.cells.total[:, k]
             squares.append(self.cells.squares[:, k] + residuals[k] ** 2 / np.maximum(count, 1))
             weights.append(c2[k] * count)
-            V, excess = _sum(c2[k], squares[k]), _sum(c2[k], residuals[k])
-            W = np.maximum(weights[k].sum(axis=0), _TINY)
+            own.append(_sum(c2[k], squares[k]))
+            W, excess = np.maximum(weights[k].sum(axis=0), _TINY), _sum(c2[k], residuals[k])
             mean = _sum(c2[k], total) / W
-            raised += V * _rise(shape, mean, mean - excess / W)
-            explained += V + np.maximum(-b * excess, 0)
+            by_own.append(own[k] * (_rise(shape, mean, mean - excess / W) - 1))
+            by_pooled.append(np.maximum(-b * excess, 0))
         P = _sum(weights[0] + weights[1], squares[0] + squares[1], self.per_unit)
-        return np.maximum(raised, np.minimum(P, explained))
+        return under_null(own[0] + own[1], by_own[0] + by_own[1], by_pooled[0] + by_pooled[1], P)
 
 
 def _sum(*factors: Floats) -> Floats:
@@ -225,13 +226,14 @@ def _sum(*factors: Floats) -> Floats:
 def _rise(shape: Amounts, mean: Floats, null: Floats) -> Floats | float:
     """F: by how much an arm's variance would be larger at the null's mean than at its own.
 
-    That follows (m - low)(high - m), which is the largest variance that a mean m allows.
+    F = r^(1.5 u^2), where r is the rise in (m - low)(high - m), the largest variance that a mean m
+    allows. So it counts in full only where most outcomes lie at one end, as with gifts.
     """
-    if shape.arms is None:
+    if not shape.rarity:
         return 1.0
     own, wanted = ((m - shape.low).clip(0) * (shape.high - m).clip(0) for m in (mean, null))
     rise = wanted / np.maximum(own, wanted / LARGEST_MEAN_RATIO + _TINY)
-    return np.maximum(rise, 1) ** VARIANCE_POWER
+    return np.maximum(rise, 1) ** (VARIANCE_POWER * shape.rarity**2)
 
 
 def _strata_weights(count: Floats, sizes: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bbandits.arrays import Floats, Ints
-from bbandits.model.record import BatchUnits, Outcomes, Record, RecordedBatch, cluster_means
+from bbandits.model.record import BatchUnits, Outcomes, Record, RecordedBatch
 from bbandits.model.scale import Scale
 
 
@@ -53,16 +53,6 @@ class Placement(NamedTuple):
     cluster: Ints | None = None
     weight: Floats | None = None  # how many people each stands for
     counts_people: bool = True  # whether the policy or the rule reads the clusters' sizes
-
-    def per_unit(self, values: Floats) -> Floats:
-        """From people's values, those of the randomization units in the order of the record."""
-        parts = [values[people].astype(float, copy=False) for people in self.batches]
-        if self.cluster is not None:
-            for batch, people in enumerate(self.batches):
-                cluster = np.unique(self.cluster[people], return_inverse=True)[1]
-                weight = None if self.weight is None else self.weight[people]
-                parts[batch] = cluster_means(parts[batch], cluster, weight)[0]
-        return np.concatenate(parts)
 
 
 def record_of(

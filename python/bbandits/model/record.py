@@ -130,7 +130,7 @@ class Record:
         assert units is not None
         return _cells(Outcomes(values), units.stratum * shape[2] + units.arm, units.weight, shape)
 
-    @property
+    @cached_property
     def sizes(self) -> tuple[int, ...]:
         return tuple(int(batch.assigned[..., 0].sum()) for batch in self.batches)
 

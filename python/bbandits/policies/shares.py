@@ -36,11 +36,13 @@ def with_floor(shares: Floats, floor: float) -> Floats:
         return np.full_like(shares, 1 / arms)
     if arms == 2:
         return np.clip(shares, floor, 1 - floor)
-    free = shares >= floor
+    free, rising = shares >= floor, shares
+    if shares.size > arms > 8:  # of many arms, most are at the floor in every run
+        rising, free = shares[rows := free.any(axis=1)], free[rows]
     while True:
         left = 1 - floor * (arms - free.sum(axis=0))
-        scaled = shares * (left / (shares * free).sum(axis=0))
-        still_free = free & (scaled >= floor)
+        scale = left / (rising * free).sum(axis=0)
+        still_free = free & (rising * scale >= floor)
         if np.array_equal(still_free, free):
-            return np.maximum(scaled, floor)
+            return np.maximum(shares * scale, floor)
         free = still_free

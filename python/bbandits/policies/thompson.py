@@ -33,6 +33,11 @@ class Thompson(Clipped):
     def needs_spread(self) -> bool:
         return not self.binary
 
+    @property
+    def reads_tiny(self) -> bool:
+        """Whether the losers' probabilities count, however small. A lasting floor hides them."""
+        return not self.clipping or self.decay < 1
+
     def posterior(self, state: Moments) -> tuple[Floats, Floats]:
         """Each arm's two Beta parameters, or its mean and standard deviation."""
         if isinstance(state, Pooled):
@@ -60,7 +65,7 @@ class Thompson(Clipped):
         if isinstance(state, Pooled):
             return state.best(self.binary, self.exact)
         best = beta_best if self.binary else normal_best
-        return best(*self.posterior(state), exact=self.exact)
+        return best(*self.posterior(state), self.exact, self.reads_tiny)
 
     def mirrored(self) -> Policy:
         if self.prior is None:
@@ -91,6 +96,10 @@ class ExplorationSampling(Thompson):
     """Kasy and Sautmann (2021): Thompson's p becomes a share proportional to p(1 - p)."""
 
     name, title = "exploration", "Exploration sampling"
+
+    @property
+    def reads_tiny(self) -> bool:
+        return True
 
     def probabilities(self, state: Moments, batch: int) -> Floats:
         if len(state.count) <= 2:  # p(1 - p) is then the same for both

@@ -65,7 +65,7 @@ class Evaluator:
             return []
         studies, hypothesis = [job.study for job in jobs], self.hypothesis
         # The same blocks for all, or their random numbers would not line up.
-        repeats = POWER_DRAWS if hypothesis.randomization else 1
+        repeats = POWER_DRAWS // 4 if hypothesis.randomization else 1  # most end early
         blocks = blocks_for(studies, self.n, self.seed, repeats)
         tasks = [partial(_perform, job, hypothesis, block) for job in jobs for block in blocks]
         parts = self.workers.run(tasks, studies[0].width(blocks[-1].runs, repeats))
