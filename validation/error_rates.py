@@ -67,7 +67,7 @@ WITHOUT_A_DESIGN = {
         Experiment([0, 0], "greedy", "normal", returning=0.6), with_options(cluster="person")),
     "power: Thompson without a floor, .3 against .38": (Experiment([0.3, 0.38], rate=0), first),
     "power: 2,000 and then 20 x 20, .30 against .36": (LAUNCH, first),
-    "power: the same, `batch_weights(size)`": (LAUNCH, with_options(batch_weights="size")),
+    "power: the same, `batch_weights(equal)`": (LAUNCH, with_options(batch_weights="equal")),
 }  # fmt: skip
 
 GREEDY = Experiment([1, 1.15], "greedy", "normal")

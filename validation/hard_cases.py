@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
+from bbandits.inference.anytime import Anytime
 from bbandits.inference.estimate import p_value
 from bbandits.inference.joint import joint_p
 from bbandits.inference.procedures import Procedure
@@ -30,7 +31,7 @@ class Case:
     arms: int = 2
     independent: bool = False  # whether each unit draws its own arm
     null: float = 0.0
-    tests: str = "bols aipw"  # which may also name joint and holm
+    tests: str = "bols aipw"  # which may also name joint, holm, average and anytime
 
     def history(self, runs, seed=1):
         rng, seen = np.random.default_rng(seed), np.zeros((3, self.arms, runs))
@@ -56,7 +57,11 @@ class Case:
         """In percent."""
         variance = "published" if test == "published" else "guarded"
         procedure = Procedure("aipw" if "aipw" in test else "bols", variance)
-        if "joint" in test:
+        procedure = replace(procedure, average="average" in test)
+        if test == "anytime":
+            looks = Anytime().by_batch(history, Contrasts.against(0, 2), self.null)[1]
+            p = np.fmin.reduce([evidence.inference.p for evidence in looks])
+        elif "joint" in test:
             p = joint_p(history, procedure)
         else:
             pairs = Contrasts.against(0, self.arms if test == "holm" else 2)

@@ -1,4 +1,4 @@
-"""The error rates and power of the procedures in docs/questions.md, as that page's tables.
+"""The error rates and power of the procedures in docs/questions.md and docs/targeting.md.
 
 python validation/question_rates.py [replications] [part ...]
 
@@ -10,6 +10,7 @@ import sys
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 import bbandits
 from bbandits.inference.anytime import Anytime
@@ -224,6 +225,32 @@ def over_people(case, rows):
 
 
 @on_rows
+def with_covariates(case, rows):
+    truth, result = case.truth, analysis(rows, covariates=["x"])
+    means, plain = result["means"], analysis(rows)["means"]
+    position, _, *limits = result["winner"][0]
+    return {
+        "Coverage": covers(*means[:, 1:].T, truth).mean(),
+        "Relative length": np.diff(means[:, 1:]).sum() / np.diff(plain[:, 1:]).sum(),
+        "The winner's coverage": covers(*limits, truth[int(position)] - truth[0]),
+    }
+
+
+@on_rows
+def late_outcomes(case, rows):
+    """Half of the last batch's failures are still out, and a fifth of those of the one before."""
+    pending = np.append(np.zeros(len(case.sizes) - 2), [0.2, 0.5])[rows["batch"].astype(int)]
+    is_out = (rows["reward"] == 0) & (special.ndtr(rows["x"]) < pending)
+    result = analysis(rows | {"reward": np.where(is_out, np.nan, rows["reward"])})
+    means = result["means"]
+    return {
+        "Pooled mean": np.mean(rows["reward"][~is_out]),
+        "The table's": means[:, 0].mean(),
+        "Coverage": covers(*means[:, 1:].T, case.truth).mean(),
+    }
+
+
+@on_rows
 def rules(case, rows):
     x, means = case.population
     names = [f"x{j + 1}" for j in range(case.covariates)]
@@ -308,6 +335,7 @@ PERSONAL = {
         at_least(**{"Last arm covered": 92}) | IN_DOUBT | at_most(**{"A contrast rejects": 6})
     ).items()
 }
+ADJUSTED = at_least(**{"Coverage": 93, "The winner's coverage": 93})
 TEN = {"covariates": 10, "sizes": (500,) * 8}
 WORTH, NO_GAIN = at_least(**{"Worth": 29, "Finds a gain": 90}), at_most(**{"Finds a gain": 6})
 
@@ -436,10 +464,24 @@ PARTS = {
         "an effect of x, floor .01": (Personal(lambda x: x * [0, 1]), PERSONAL),
         "the same, floor .001": (Personal(lambda x: x * [0, 1], floor=0.001), PERSONAL),
         "four arms with slopes from -1 to 1": (Personal(lambda x: x * rising(-1, 1, 4)), PERSONAL),
+        "slopes of -3 and 3, floor .05": (Personal(lambda x: x * [-3, 3], floor=0.05), PERSONAL),
         "0/1, an effect of .15 tanh(2x)": (
             Personal(lambda x: 0.2 + np.tanh(2 * x) * [0, 0.15], outcome="binary"), PERSONAL),
         "an effect of sign(x), drift of 2": (
             Personal(lambda x: np.sign(x) * [0, 1], drift=2), PERSONAL),
+    },
+    with_covariates: {
+        "Thompson, 4 normal arms, R² of .5": (
+            Case([0] * 4, outcome="normal", covariate=lambda x, arm: x), ADJUSTED),
+        "equal split, 3 normal arms with slopes of 0, 1 and 2": (
+            Case([0] * 3, "uniform", "normal", covariate=lambda x, arm: x * arm), ADJUSTED),
+        "greedy, 4 arms at .1, from 0 to .4 by x, eps .2": (
+            Case([0.1] * 4, "greedy", rate=0.2, covariate=lambda x, arm: 0.4 * (x > 0.6745) - 0.1),
+            ADJUSTED),
+    },
+    late_outcomes: {
+        "Thompson, 2 arms at .2, 4 x 1,000": (Case([0.2] * 2, sizes=(1000,) * 4), COVERS),
+        "Thompson, 3 arms at .2, 10 x 200": (Case([0.2] * 3), COVERS),
     },
     rules: {
         "four arms, adaptive": (Personal(four_arms, floor=0.05, **TEN), WORTH),

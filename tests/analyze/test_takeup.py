@@ -45,12 +45,16 @@ def test_one_batch_gives_two_stage_least_squares(rates):
         {"pairwise": True},
         {"cluster": "village"},
         {"anytime": True},
+        {"estimand": "average"},
         {"method": "ols"},
         {"method": "aipw", "policy": "uniform", "assignment": "independent"},
     ],
 )
 def test_at_each_limit_the_outcome_less_the_effect_is_just_rejected(options):
-    data = offered(2, (0.1, 0.6, 0.8), 3000, 4, effect=2)
+    data, options = (
+        offered(2, (0.1, 0.6, 0.8), 3000, 4, effect=2),
+        {"estimand": "constant"} | options,
+    )
     result = bbandits.analyze(data, takeup="took", test_value=0.5, **options)
     estimate, _, p, _, lower, upper = result["takeup"][1]
 
@@ -72,6 +76,32 @@ def test_the_p_values_are_the_main_tables_and_the_intervals_agree(options):
         assert_allclose(takeup[:, 2:4], table[:, 2:4])
         assert_allclose(takeup[:, 0] * result["first_stage"][:, 0], table[:, 0], 0.1, 0.02)
         assert ((takeup[:, 4] * takeup[:, 5] > 0) == (table[:, 2] <= 0.05)).all()
+
+
+def test_personal_probabilities_give_the_test_of_the_outcome_less_the_effect():
+    data = offered(11, size=3000, batches=4)
+    data["p1"] = stats.norm.cdf(data.x / 2).clip(0.1, 0.9)
+    data["chosen_arm"] = 1 * (np.random.default_rng(1).random(3000) < data.p1)
+    data = data.assign(p0=1 - data.p1, took=data.took * data.chosen_arm)
+    data["reward"] += 3 * data.took
+    options = {"probabilities": "p0 p1", "estimand": "constant"}
+    for limit in bbandits.analyze(data, takeup="took", **options)["takeup"][0, 4:]:
+        less = data.assign(reward=data.reward - limit * data.took)
+        assert bbandits.analyze(less, **options)["table"][0, 2] == approx(0.05, rel=0.01)
+
+
+@pytest.mark.parametrize("design", [{}, {"policy": "greedy", "eps": 0.2}])
+def test_where_the_main_table_averages_a_changing_effect_so_do_take_up_and_bounds(design):
+    rng, batch = np.random.default_rng(12), np.arange(8000) // 2000
+    arm = 1 * (rng.random(8000) < np.where(batch, 0.9, 0.5))
+    took = arm * (rng.random(8000) < 0.5)
+    data = frame(rng.normal(size=8000) + took * np.where(batch, 1, 5), arm, batch).assign(took=took)
+    design = design and design | {"assignment": "independent", "rerandomize": 99, "seed": 1}
+    result = bbandits.analyze(data, takeup="took", bounds=True, **design)
+    assert result.estimand == "average" and result.method == ("randomization" if design else "bols")
+    assert result["takeup"][0, 0] == approx(result["table"][0, 0] / result["first_stage"][0, 0])
+    assert result["takeup"][0, 0] == approx(2, abs=0.15)
+    assert result["bounds"][0, :2] == approx(result["table"][0, 0])
 
 
 def test_the_draws_give_about_the_interval_of_bols():

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bbandits.analysis.beside import only
 from bbandits.analysis.comparison import Comparison
 from bbandits.analysis.methods.aipw import AIPW
 from bbandits.analysis.methods.base import Method
@@ -51,21 +52,37 @@ class Instrumented:
         return y * self.outcome.scale.unit / (t * self.takeup.scale.unit)
 
     def _tests(self, contrast: int) -> tuple[Test, Test]:
-        method = self.method
-        if isinstance(method, Randomization):
+        """An effect that changes is averaged, as in the main table, and that needs no draws."""
+        method, is_averaged = self.method, bool(self.method.estimand.averaged[contrast])
+        if isinstance(method, Randomization) and not is_averaged:
             return self._by_draws(contrast)
+        is_plain = isinstance(method, BOLS | AIPW | Randomization)
 
         @cache
         def tested(b: float) -> tuple[float, float]:
             angle = math.atan(b / self._scale)
-            if type(method) in (BOLS, AIPW) and not method.experiment.units.dependent:
+            if is_plain and self._needs_only_cells:
                 comparison = replace(self._at_nodes[0], history=self._history(angle))
-                estimate, z, _ = _only(comparison, contrast).fitted.test.at(0.0)
+            else:
+                comparison = self._compared(angle)
+            comparison = only(comparison, contrast, is_averaged)
+            if is_plain and not comparison.design_effect:
+                estimate, z, _ = comparison.fitted.test.at(0.0)
                 return estimate[0], p_value(z)[0]
-            found = method.test(_only(self._compared(angle), contrast))
+            found = comparison.inference if is_plain else method.test(comparison)
             return found.estimate[0], found.p[0]
 
         return (lambda b: float(tested(b)[0])), (lambda b: float(tested(b)[1]))
+
+    @property
+    def _needs_only_cells(self) -> bool:
+        """Cluster-robust errors read the units, and so do AIPW's models of the outcome."""
+        experiment = self.method.experiment
+        if self.method.by_probabilities and experiment.probabilities:
+            is_adjusted = self.outcome.unadjusted or self.takeup.unadjusted
+            if is_adjusted or experiment.probabilities.vary:
+                return False
+        return not experiment.units.dependent
 
     def _by_draws(self, contrast: int) -> tuple[Test, Test]:
         draws, pair = self.method.draws, self.method.inquiry.family.contrasts.arms[:, contrast]
@@ -80,9 +97,17 @@ class Instrumented:
     def _compared(self, angle: float) -> Comparison:
         """Of cos(a) y - sin(a) t, in standard deviations, which is a multiple of y - b t."""
         y, t = math.cos(angle) / self._spreads[0], math.sin(angle) / self._spreads[1]
-        values = y * self.outcome.outcome - t * self.takeup.outcome
-        inquiry = self.method.inquiry
-        sample = replace(self.outcome, outcome=values, scale=Scale(), unadjusted=None)
+
+        def mixed(outcome: Sample, takeup: Sample, raw: Sample | None = None) -> Sample:
+            values = y * outcome.outcome - t * takeup.outcome
+            return replace(outcome, outcome=values, scale=Scale(), unadjusted=raw)
+
+        inquiry, is_adjusted = (
+            self.method.inquiry,
+            self.outcome.unadjusted or self.takeup.unadjusted,
+        )
+        raw = mixed(self.outcome.raw, self.takeup.raw) if is_adjusted else None
+        sample = mixed(self.outcome, self.takeup, raw)
         return inquiry.on(sample).comparison(inquiry.family, self.method.by_probabilities)
 
     @cached_property
@@ -115,7 +140,3 @@ class Instrumented:
 def _by_field(objects: Sequence[Any], join: Callable[[str, Sequence[Floats]], Any]) -> Any:
     present = [x.name for x in fields(objects[0]) if getattr(objects[0], x.name) is not None]
     return replace(objects[0], **{x: join(x, [getattr(y, x) for y in objects]) for x in present})
-
-
-def _only(comparison: Comparison, contrast: int) -> Comparison:
-    return replace(comparison, contrasts=comparison.contrasts[[contrast]])

@@ -1,4 +1,4 @@
-"""Compares the arms in what is no outcome: a covariate, or whether an outcome is known."""
+"""Comparisons beside the main table, such as in a covariate or in whether an outcome is known."""
 
 from dataclasses import replace
 
@@ -15,6 +15,12 @@ def compared(method: Method, sample: Sample) -> Comparison:
     """Each arm with the reference, by BOLS or AIPW."""
     inquiry = method.inquiry
     return inquiry.on(sample).comparison(inquiry.against_reference, method.by_probabilities)
+
+
+def only(comparison: Comparison, contrast: int, is_averaged: bool) -> Comparison:
+    """One of its contrasts; averaged over all units, if the main table's is."""
+    procedure = replace(comparison.procedure, average=is_averaged)
+    return replace(comparison, contrasts=comparison.contrasts[[contrast]], procedure=procedure)
 
 
 def as_a_check(method: Method, sample: Sample) -> Comparison:

@@ -8,9 +8,11 @@ import numpy as np
 
 from bbandits.analysis.adjusted import by_size
 from bbandits.analysis.attrition import Attrition
-from bbandits.analysis.beside import compared
+from bbandits.analysis.beside import compared, only
 from bbandits.analysis.comparison import Comparison
 from bbandits.analysis.families import coded_names
+from bbandits.analysis.inquiry import Inquiry
+from bbandits.analysis.methods.base import Method
 from bbandits.analysis.questions.base import Question
 from bbandits.analysis.questions.missing import MissingOutcomes
 from bbandits.analysis.tables import by_contrast, named_table
@@ -70,18 +72,20 @@ class Bounds(Question):
     def _of(self, attrition: Attrition) -> Floats:
         """A row for each arm but the reference: COLUMNS, and the share that is trimmed."""
         units, response = self.experiment.units, compared(self.method, attrition.response)
-        y, due = self._outcome(attrition), attrition.is_due
+        method, due = self._method_for(attrition), attrition.is_due
+        y, is_averaged = self._outcome(attrition, method.inquiry), method.overall_estimand.averaged
         arm, pairs = units.members(attrition.response.arm), response.contrasts.arms.T
         rows, scale = np.full((len(pairs), 5), np.nan), attrition.scale
         for j, pair in enumerate(pairs):
             checkpoint()
-            weight = self._weights(response, j)
+            weight = self._weights(only(response, j, is_averaged[j]))
             people = [np.flatnonzero((arm == k) & due & (weight > 0)) for k in pair]
             arms = [Arm(y[own], weight[own] / weight[own].sum()) for own in people]
             if not (known := sorted(x.known for x in arms))[0] > 0:
                 continue
             lower, upper = lee_bounds(*arms)
-            errors = [self._error(j, people, x.scores, attrition) for x in (lower, upper)]
+            errors = [self._error(people, x.scores, attrition) for x in (lower, upper)]
+            errors = [only(x, j, is_averaged[j]) for x in errors]
             below, above = self._limits(errors, upper.value - lower.value)
             values = np.array([lower.value, upper.value])
             limits = values + np.array([below, above])
@@ -92,12 +96,20 @@ class Bounds(Question):
             rows[j] = *row.clip(-most, most), round(1 - known[0] / known[1], 12)
         return rows
 
+    def _method_for(self, attrition: Attrition) -> Method:
+        outcome = attrition.outcome
+        if outcome is self.inquiry.outcomes[0]:
+            return self.method
+        if self.inquiry.within_clusters:
+            return self.method.about(self.inquiry.about(outcome.name, outcome.values))
+        return next(x for x in self.method.each if x.inquiry.sample.name == outcome.name)
+
     def _adjusts_scores(self, attrition: Attrition) -> bool:
         """Whether the covariates take noise off the bounds, and do not enter the trimming."""
         is_raw = attrition.scale.binary or self.options.cluster_weights == "size"
         return is_raw and self.inquiry.covariates is not None
 
-    def _outcome(self, attrition: Attrition) -> Floats:
+    def _outcome(self, attrition: Attrition, own: Inquiry) -> Floats:
         """An amount less its batch's level and its covariates' part, which no arm changes.
 
         That leaves the effect as it is, and less to trim. Two values are best left as two.
@@ -105,18 +117,14 @@ class Bounds(Question):
         units, y, sample = self.experiment.units, attrition.outcome.values, attrition.sample
         if attrition.scale.binary:
             return y
-        if self.inquiry.covariates and not self._adjusts_scores(attrition):
-            own = self.inquiry
-            if attrition.outcome is not units.outcome:
-                own = own.about(sample.name, y)
-            if (part := own.sample.part) is not None:
-                y = y - units.members(part) * sample.scale.unit
+        if self.options.cluster_weights != "size" and (part := own.sample.part) is not None:
+            y = y - units.members(part) * sample.scale.unit
         return np.asarray(y - units.members(_levels(sample)[sample.batch]) * sample.scale.unit)
 
-    def _weights(self, response: Comparison, j: int) -> Floats:
+    def _weights(self, response: Comparison) -> Floats:
         """Each person's. The pair's arms give a batch or stratum the same, so drift cancels."""
         units, sample = self.experiment.units, response.sample
-        of_batch = np.nan_to_num(response.weights[:, j])
+        of_batch = np.nan_to_num(response.weights[:, 0])
         if self.method.by_probabilities:
             assert self.experiment.probabilities is not None
             per_unit = (of_batch / np.maximum(sample.sizes, 1))[sample.batch]
@@ -124,7 +132,7 @@ class Bounds(Question):
         else:
             count = sample.history.cells.count[..., 0]
             sizes = count.sum(axis=2, keepdims=True)
-            used = sizes * count[..., response.contrasts.arms[:, j]].all(axis=2, keepdims=True)
+            used = sizes * count[..., response.contrasts.arms[:, 0]].all(axis=2, keepdims=True)
             cells = ratio(used, count * used.sum(axis=1, keepdims=True))
             if not sample.by_stratum:  # a batch's strata may be pooled, if one lacks an arm
                 pooled = ratio(1.0, count.sum(axis=1, keepdims=True))
@@ -135,7 +143,7 @@ class Bounds(Question):
         return units.members(weight) * (1.0 if units.weight is None else units.weight)
 
     def _error(
-        self, j: int, people: list[Ints], scores: tuple[Floats, Floats], attrition: Attrition
+        self, people: list[Ints], scores: tuple[Floats, Floats], attrition: Attrition
     ) -> Comparison:
         """The two arms' difference in the scores, which is how far a bound is off."""
         values = np.where(attrition.is_due, 0.0, np.nan)
@@ -150,8 +158,7 @@ class Bounds(Question):
                 sample = sample.less(part * fitted.scale.unit / sample.scale.unit)
         elif self.options.cluster_weights == "size":
             sample = by_size(sample, self.experiment.units.sizes())
-        comparison = compared(self.method, sample)
-        return replace(comparison, contrasts=comparison.contrasts[[j]])
+        return compared(self.method, sample)
 
     def _limits(self, errors: list[Comparison], width: float) -> tuple[float, float]:
         def tested(comparison: Comparison) -> Inference:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bbandits.analysis.anderson_rubin import Instrumented
+from bbandits.analysis.estimand import Estimand
 from bbandits.analysis.families import coded_names
 from bbandits.analysis.inquiry import Inquiry
 from bbandits.analysis.questions.base import Question
@@ -109,11 +110,15 @@ class Takeup(Question):
         for method, (outcome, among) in zip(self.method.each, panels, strict=True):
             own, takeup = self._both(method.inquiry, outcome, among)
             stage = inquiry.on(takeup.sample).comparison(inquiry.family, method.by_probabilities)
-            stages.append(stage.inference)
+            first, is_averaged = stage.inference, method.estimand.averaged
+            if is_averaged.any():
+                average = Estimand(stage, "average").average.inference
+                first = Inference(*np.where(is_averaged, average, first))
+            stages.append(first)
             instrumented = Instrumented(method, own.sample, takeup.sample)
             for k, p in enumerate(method.reported.p):
                 checkpoint()
-                has_one = np.isfinite(stage.inference.estimate[k]) and stage.inference.estimate[k]
+                has_one = abs(first.estimate[k]) > 0
                 p = p if self.is_main_test or np.isnan(p) else None
                 self.effects.append(instrumented.effect(k, p) if has_one else EffectOfTakeup())
         self.first_stage = Inference(*np.concatenate(stages, axis=1))
