@@ -257,31 +257,31 @@ and a larger {cmd:n()} keeps the first replications as they were.
 {title:Examples}
 
 {pstd}One experiment{p_end}
-{phang2}{cmd:. bbandits_sim 1 2}{p_end}
-{phang2}{cmd:. bbandits_sim 1 1 2, batch(10) size(100) eps(0.2) epsilon}{p_end}
-{phang2}{cmd:. bbandits_sim 0.1 0.15 0.2, batch(10) size(100) clipping(0.1) thompson}{p_end}
-{phang2}{cmd:. matrix list e(probabilities)}{p_end}
+{phang2}. {stata "bbandits_sim 1 2"}{p_end}
+{phang2}. {stata "bbandits_sim 1 1 2, batch(10) size(100) eps(0.2) epsilon"}{p_end}
+{phang2}. {stata "bbandits_sim 0.1 0.15 0.2, batch(10) size(100) clipping(0.1) thompson"}{p_end}
+{phang2}. {stata "matrix list e(probabilities)"}{p_end}
 
 {pstd}How the posteriors move{p_end}
-{phang2}{cmd:. bbandits_sim 0.5 0.4 0.3, size(200) batch(10) clipping(0.1) thompson plot_thompson stacked}{p_end}
+{phang2}. {stata "bbandits_sim 0.5 0.4 0.3, size(200) batch(10) clipping(0.1) thompson plot_thompson stacked"}{p_end}
 
 {pstd}An experiment that drops poor arms, and stops when one arm is very probably the best{p_end}
-{phang2}{cmd:. bbandits_sim 0.2 0.22 0.32, thompson batch(10) size(200) superiority(0.99) inferiority(0.01)}{p_end}
+{phang2}. {stata "bbandits_sim 0.2 0.22 0.32, thompson batch(10) size(200) superiority(0.99) inferiority(0.01)"}{p_end}
 
 {pstd}A policy that shares across two factors, and its analysis{p_end}
-{phang2}{cmd:. bbandits_sim 0 0.1 0.2 0.3, policy(linear) factors(2 2) batch(5) size(200)}{p_end}
-{phang2}{cmd:. bbandits reward chosen_arm batch, policy(linear) factors(A B)}{p_end}
+{phang2}. {stata "bbandits_sim 0 0.1 0.2 0.3, policy(linear) factors(2 2) batch(5) size(200)"}{p_end}
+{phang2}. {stata "bbandits reward chosen_arm batch, policy(linear) factors(A B)"}{p_end}
 
 {pstd}OLS against BOLS under the null{p_end}
-{phang2}{cmd:. bbandits_sim 0.5 0.5, monte_carlo thompson clipping(0.1) n(1000)}{p_end}
-{phang2}{cmd:. bbandits_sim 1 1, monte_carlo n(500) eps(0.2) standard_deviations(1 2) tw(title("My Histogram Title"))}{p_end}
+{phang2}. {stata "bbandits_sim 0.5 0.5, monte_carlo thompson clipping(0.1) n(1000)"}{p_end}
+{phang2}. {stata `"bbandits_sim 1 1, monte_carlo n(500) eps(0.2) standard_deviations(1 2) tw(title("My Histogram Title"))"'}{p_end}
 
 {pstd}The two variances of BOLS on a rare outcome{p_end}
-{phang2}{cmd:. bbandits_sim 0.02 0.02, monte_carlo thompson n(10000) variance(published) nograph}{p_end}
-{phang2}{cmd:. bbandits_sim 0.02 0.02, monte_carlo thompson n(10000) nograph}{p_end}
+{phang2}. {stata "bbandits_sim 0.02 0.02, monte_carlo thompson n(10000) variance(published) nograph"}{p_end}
+{phang2}. {stata "bbandits_sim 0.02 0.02, monte_carlo thompson n(10000) nograph"}{p_end}
 
 {pstd}Skewed outcomes that come late, with a fixed control group{p_end}
-{phang2}{cmd:. bbandits_sim 10 11 12, thompson distribution(lognormal) sta(15) delay(2) attrition(0.1) control(0.3)}{p_end}
+{phang2}. {stata "bbandits_sim 10 11 12, thompson distribution(lognormal) sta(15) delay(2) attrition(0.1) control(0.3)"}{p_end}
 
 
 {marker results}{...}

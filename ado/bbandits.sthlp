@@ -337,30 +337,30 @@ Wald tests. Its row {cmd:z} is the normal deviate of the p-value. {cmd:predict} 
 {title:Examples}
 
 {pstd}Compare three arms with the first, without the design and with it{p_end}
-{phang2}{cmd:. bbandits_sim 0.3 0.4 0.45, thompson batch(10) clipping(0.1) seed(1)}{p_end}
-{phang2}{cmd:. bbandits reward chosen_arm batch}{p_end}
-{phang2}{cmd:. bbandits reward chosen_arm batch, thompson clipping(0.1) nograph}{p_end}
+{phang2}. {stata "bbandits_sim 0.3 0.4 0.45, thompson batch(10) clipping(0.1) seed(1)"}{p_end}
+{phang2}. {stata "bbandits reward chosen_arm batch"}{p_end}
+{phang2}. {stata "bbandits reward chosen_arm batch, thompson clipping(0.1) nograph"}{p_end}
 
 {pstd}Compare the mean of the two treatments with the control, and save a table for LaTeX{p_end}
-{phang2}{cmd:. bbandits reward chosen_arm batch, contrast(-1 .5 .5) nograph saving(results.tex, replace)}{p_end}
+{phang2}. {stata "bbandits reward chosen_arm batch, contrast(-1 .5 .5) nograph saving(results.tex, replace)"}{p_end}
 
 {pstd}Compare all pairs, and draw only the posteriors{p_end}
-{phang2}{cmd:. bbandits reward chosen_arm batch, pairwise no_plot plot_thompson}{p_end}
+{phang2}. {stata "bbandits reward chosen_arm batch, pairwise no_plot plot_thompson"}{p_end}
 
 {pstd}Adjust for a covariate, and test a second outcome beside the first{p_end}
-{phang2}{cmd:. bbandits_sim 0 0.2, thompson batch(6) r2(0.5) seed(1)}{p_end}
-{phang2}{cmd:. generate high = reward > 1}{p_end}
-{phang2}{cmd:. bbandits reward chosen_arm batch, thompson covariates(x1) other_outcomes(high) nograph}{p_end}
+{phang2}. {stata "bbandits_sim 0 0.2, thompson batch(6) r2(0.5) seed(1)"}{p_end}
+{phang2}. {stata "generate high = reward > 1"}{p_end}
+{phang2}. {stata "bbandits reward chosen_arm batch, thompson covariates(x1) other_outcomes(high) nograph"}{p_end}
 
 {pstd}A live experiment in clusters needs no design options{p_end}
-{phang2}{cmd:. clear}{p_end}
-{phang2}{cmd:. set obs 400}{p_end}
-{phang2}{cmd:. generate school = ceil(_n / 10)}{p_end}
-{phang2}{cmd:. bbandits_initialize, batches(2) cluster(school)}{p_end}
-{phang2}{cmd:. replace reward = runiform() < 0.2 * chosen_arm if batch == 1}{p_end}
-{phang2}{cmd:. bbandits_update reward chosen_arm batch, thompson clipping(0.2)}{p_end}
-{phang2}{cmd:. replace reward = runiform() < 0.2 * chosen_arm if batch == 2}{p_end}
-{phang2}{cmd:. bbandits reward chosen_arm batch, nograph}{p_end}
+{phang2}. {stata "clear"}{p_end}
+{phang2}. {stata "set obs 400"}{p_end}
+{phang2}. {stata "generate school = ceil(_n / 10)"}{p_end}
+{phang2}. {stata "bbandits_initialize, batches(2) cluster(school)"}{p_end}
+{phang2}. {stata "replace reward = runiform() < 0.2 * chosen_arm if batch == 1"}{p_end}
+{phang2}. {stata "bbandits_update reward chosen_arm batch, thompson clipping(0.2)"}{p_end}
+{phang2}. {stata "replace reward = runiform() < 0.2 * chosen_arm if batch == 2"}{p_end}
+{phang2}. {stata "bbandits reward chosen_arm batch, nograph"}{p_end}
 
 
 {marker results}{...}

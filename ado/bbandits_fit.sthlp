@@ -226,22 +226,22 @@ write a model of your own in Python.
 {title:Examples}
 
 {pstd}Simulate 50 people who see two of four stimuli in each trial{p_end}
-{phang2}{cmd:. bbandits_fit, simulate people(50) trials(72) offer(2) population(.5 .25 5 2.5) seed(1)}{p_end}
+{phang2}. {stata "bbandits_fit, simulate people(50) trials(72) offer(2) population(.5 .25 5 2.5) seed(1)"}{p_end}
 
 {pstd}Fit them, by maximum likelihood and with priors{p_end}
-{phang2}{cmd:. bbandits_fit choice reward, id(id) trial(trial) offered(offered0 offered1) frame(people)}{p_end}
-{phang2}{cmd:. frame people: list id alpha alpha_lower alpha_upper in 1/5}{p_end}
-{phang2}{cmd:. bbandits_fit choice reward, id(id) trial(trial) offered(offered0 offered1) prior(.5 .25 5 2.5)}{p_end}
+{phang2}. {stata "bbandits_fit choice reward, id(id) trial(trial) offered(offered0 offered1) frame(people)"}{p_end}
+{phang2}. {stata "frame people: list id alpha alpha_lower alpha_upper in 1/5"}{p_end}
+{phang2}. {stata "bbandits_fit choice reward, id(id) trial(trial) offered(offered0 offered1) prior(.5 .25 5 2.5)"}{p_end}
 
 {pstd}Fit the greedy rule, to compare its AIC{p_end}
-{phang2}{cmd:. bbandits_fit choice reward, id(id) trial(trial) offered(offered0 offered1) rule(greedy) nograph}{p_end}
+{phang2}. {stata "bbandits_fit choice reward, id(id) trial(trial) offered(offered0 offered1) rule(greedy) nograph"}{p_end}
 
 {pstd}Compute the prediction errors at given parameters{p_end}
-{phang2}{cmd:. bbandits_fit choice reward, id(id) trial(trial) offered(offered0 offered1) at(.3 5) by_trial frame(steps)}{p_end}
+{phang2}. {stata "bbandits_fit choice reward, id(id) trial(trial) offered(offered0 offered1) at(.3 5) by_trial frame(steps)"}{p_end}
 
 {pstd}Check that the fitted parameters can be recovered on this schedule, and with 200 trials{p_end}
-{phang2}{cmd:. bbandits_fit choice reward, id(id) trial(trial) offered(offered0 offered1) payoffs(payoff0 payoff1) recover}{p_end}
-{phang2}{cmd:. bbandits_fit, recover trials(200) offer(2) population(.5 .25 5 2.5)}{p_end}
+{phang2}. {stata "bbandits_fit choice reward, id(id) trial(trial) offered(offered0 offered1) payoffs(payoff0 payoff1) recover"}{p_end}
+{phang2}. {stata "bbandits_fit, recover trials(200) offer(2) population(.5 .25 5 2.5)"}{p_end}
 
 
 {marker results}{...}

@@ -129,27 +129,27 @@ dataset instead; whoever has it can work out the future arms. With {cmd:replace}
 {title:Examples}
 
 {pstd}Six hundred patients and three arms, balanced within clinics{p_end}
-{phang2}{cmd:. clear}{p_end}
-{phang2}{cmd:. set obs 600}{p_end}
-{phang2}{cmd:. generate id = "P" + string(_n)}{p_end}
-{phang2}{cmd:. generate clinic = mod(_n, 4)}{p_end}
-{phang2}{cmd:. bbandits_initialize, batches(5) arms(3) id(id) strata(clinic) seed(2027)}{p_end}
-{phang2}{cmd:. list id clinic batch chosen_arm p_arm0 in 1/5}{p_end}
+{phang2}. {stata "clear"}{p_end}
+{phang2}. {stata "set obs 600"}{p_end}
+{phang2}. {stata `"generate id = "P" + string(_n)"'}{p_end}
+{phang2}. {stata "generate clinic = mod(_n, 4)"}{p_end}
+{phang2}. {stata "bbandits_initialize, batches(5) arms(3) id(id) strata(clinic) seed(2027)"}{p_end}
+{phang2}. {stata "list id clinic batch chosen_arm p_arm0 in 1/5"}{p_end}
 
 {pstd}Whole schools, with a fixed control share{p_end}
-{phang2}{cmd:. clear}{p_end}
-{phang2}{cmd:. set obs 1200}{p_end}
-{phang2}{cmd:. generate school = ceil(_n / 20)}{p_end}
-{phang2}{cmd:. bbandits_initialize, batches(4) arms(3) cluster(school) control(0.4)}{p_end}
+{phang2}. {stata "clear"}{p_end}
+{phang2}. {stata "set obs 1200"}{p_end}
+{phang2}. {stata "generate school = ceil(_n / 20)"}{p_end}
+{phang2}. {stata "bbandits_initialize, batches(4) arms(3) cluster(school) control(0.4)"}{p_end}
 
 {pstd}Taking over after the first of two waves{p_end}
-{phang2}{cmd:. clear}{p_end}
-{phang2}{cmd:. set obs 200}{p_end}
-{phang2}{cmd:. generate wave = ceil(_n / 100)}{p_end}
-{phang2}{cmd:. generate treated = mod(_n, 2) if wave == 1}{p_end}
-{phang2}{cmd:. generate paid = runiform() < 0.3 if wave == 1}{p_end}
-{phang2}{cmd:. bbandits_initialize, history(paid treated wave)}{p_end}
-{phang2}{cmd:. bbandits_update reward chosen_arm batch, thompson}{p_end}
+{phang2}. {stata "clear"}{p_end}
+{phang2}. {stata "set obs 200"}{p_end}
+{phang2}. {stata "generate wave = ceil(_n / 100)"}{p_end}
+{phang2}. {stata "generate treated = mod(_n, 2) if wave == 1"}{p_end}
+{phang2}. {stata "generate paid = runiform() < 0.3 if wave == 1"}{p_end}
+{phang2}. {stata "bbandits_initialize, history(paid treated wave)"}{p_end}
+{phang2}. {stata "bbandits_update reward chosen_arm batch, thompson"}{p_end}
 
 
 {marker results}{...}

@@ -153,21 +153,21 @@ probabilities, says why, and sets {cmd:e(stopped)} to 1. If that was a mistake, 
 {title:Examples}
 
 {pstd}The first batch{p_end}
-{phang2}{cmd:. tempfile log}{p_end}
-{phang2}{cmd:. bbandits_next, thompson arms(control "short video") log("`log'")}{p_end}
+{phang2}. {stata "tempfile log"}{p_end}
+{phang2}. {stata `"bbandits_next, thompson arms(control "short video") log("`log'")"'}{p_end}
 
 {pstd}Make up an export, and ask for the second batch{p_end}
-{phang2}{cmd:. clear}{p_end}
-{phang2}{cmd:. set obs 300}{p_end}
-{phang2}{cmd:. generate wave = 1}{p_end}
-{phang2}{cmd:. generate condition = cond(runiform() < 0.5, "control", "short video")}{p_end}
-{phang2}{cmd:. generate young = mod(_n, 2)}{p_end}
-{phang2}{cmd:. generate donated = runiform() < 0.2 + 0.2 * young * (condition != "control")}{p_end}
-{phang2}{cmd:. bbandits_next donated condition wave, log("`log'")}{p_end}
+{phang2}. {stata "clear"}{p_end}
+{phang2}. {stata "set obs 300"}{p_end}
+{phang2}. {stata "generate wave = 1"}{p_end}
+{phang2}. {stata `"generate condition = cond(runiform() < 0.5, "control", "short video")"'}{p_end}
+{phang2}. {stata "generate young = mod(_n, 2)"}{p_end}
+{phang2}. {stata `"generate donated = runiform() < 0.2 + 0.2 * young * (condition != "control")"'}{p_end}
+{phang2}. {stata `"bbandits_next donated condition wave, log("`log'")"'}{p_end}
 
 {pstd}Instead, add an arm, and give the young and the old their own probabilities{p_end}
-{phang2}{cmd:. bbandits_next donated condition wave, arms(story) strata(young) targeted log("`log'")}{p_end}
-{phang2}{cmd:. matrix list e(percent)}{p_end}
+{phang2}. {stata `"bbandits_next donated condition wave, arms(story) strata(young) targeted log("`log'")"'}{p_end}
+{phang2}. {stata "matrix list e(percent)"}{p_end}
 
 
 {marker results}{...}

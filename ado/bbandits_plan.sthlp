@@ -81,14 +81,14 @@ edited the file.
 {title:Examples}
 
 {pstd}Plan a trial of three reminders{p_end}
-{phang2}{cmd:. bbandits_plan 0.20 0.22 0.30, thompson batch(4) size(300) n(1000) labels(Letter Text Call) saving(reminders.toml, replace)}{p_end}
+{phang2}. {stata "bbandits_plan 0.20 0.22 0.30, thompson batch(4) size(300) n(1000) labels(Letter Text Call) saving(reminders.toml, replace)"}{p_end}
 
 {pstd}Write its pre-analysis plan{p_end}
-{phang2}{cmd:. bbandits_plan, plan(reminders.toml) report(reminders.html, replace)}{p_end}
+{phang2}. {stata "bbandits_plan, plan(reminders.toml) report(reminders.html, replace)"}{p_end}
 
 {pstd}Rehearse it, and write the report{p_end}
-{phang2}{cmd:. bbandits_sim, plan(reminders.toml) clear}{p_end}
-{phang2}{cmd:. bbandits reward chosen_arm batch, plan(reminders.toml) report(rehearsal.html, replace) nograph}{p_end}
+{phang2}. {stata "bbandits_sim, plan(reminders.toml) clear"}{p_end}
+{phang2}. {stata "bbandits reward chosen_arm batch, plan(reminders.toml) report(rehearsal.html, replace) nograph"}{p_end}
 
 
 {marker results}{...}

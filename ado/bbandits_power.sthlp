@@ -208,30 +208,30 @@ and the whole table on its second. The other formats get the whole table.
 {title:Examples}
 
 {pstd}What does a bandit gain, and what does it cost?{p_end}
-{phang2}{cmd:. bbandits_power 0.10 0.13, policy(thompson greedy) batch(10) size(200 400) graph}{p_end}
+{phang2}. {stata "bbandits_power 0.10 0.13, policy(thompson greedy) batch(10) size(200 400) graph"}{p_end}
 
 {pstd}How much does a higher floor buy?{p_end}
-{phang2}{cmd:. bbandits_power 0.10 0.13, thompson batch(10) size(400) clipping(0.05 0.1 0.2 0.3) frame(designs, replace)}{p_end}
+{phang2}. {stata "bbandits_power 0.10 0.13, thompson batch(10) size(400) clipping(0.05 0.1 0.2 0.3) frame(designs, replace)"}{p_end}
 
 {pstd}The batch size for 80% power, and the smallest difference that 200 a batch can detect{p_end}
-{phang2}{cmd:. bbandits_power 0.10 0.13, thompson batch(10) clipping(0.2) power(0.8)}{p_end}
-{phang2}{cmd:. display e(size)}{p_end}
-{phang2}{cmd:. bbandits_power 0.10 0.13, thompson batch(10) clipping(0.2) size(200) mde}{p_end}
+{phang2}. {stata "bbandits_power 0.10 0.13, thompson batch(10) clipping(0.2) power(0.8)"}{p_end}
+{phang2}. {stata "display e(size)"}{p_end}
+{phang2}. {stata "bbandits_power 0.10 0.13, thompson batch(10) clipping(0.2) size(200) mde"}{p_end}
 
 {pstd}What does a look after every batch save?{p_end}
-{phang2}{cmd:. bbandits_power 0.30 0.38, thompson clipping(0.2) batch(10) size(200) efficacy(none obfleming) n(2000)}{p_end}
+{phang2}. {stata "bbandits_power 0.30 0.38, thompson clipping(0.2) batch(10) size(200) efficacy(none obfleming) n(2000)"}{p_end}
 
 {pstd}The threshold for declaring a winner{p_end}
-{phang2}{cmd:. bbandits_power 0.20 0.28, thompson batch(10) size(200) calibrate n(4000)}{p_end}
-{phang2}{cmd:. display e(superiority)}{p_end}
+{phang2}. {stata "bbandits_power 0.20 0.28, thompson batch(10) size(200) calibrate n(4000)"}{p_end}
+{phang2}. {stata "display e(superiority)"}{p_end}
 
 {pstd}The design that needs the fewest units to show that arm 2 beats the control{p_end}
-{phang2}{cmd:. bbandits_power 0.10 0.11 0.15, optimize(units) arm(2) target(adjusted) batch(4) n(1000) graph}{p_end}
-{phang2}{cmd:. display "`e(design)'"}{p_end}
+{phang2}. {stata "bbandits_power 0.10 0.11 0.15, optimize(units) arm(2) target(adjusted) batch(4) n(1000) graph"}{p_end}
+{phang2}. {stata `"display "`e(design)'""'}{p_end}
 
 {pstd}Outcomes from a pilot{p_end}
-{phang2}{cmd:. bbandits_sim 10 10, policy(uniform) distribution(lognormal) standard_deviations(15) batch(1) size(400)}{p_end}
-{phang2}{cmd:. bbandits_power 10 13, pilot(reward chosen_arm) eps(0.4) batch(5) size(200) n(2000)}{p_end}
+{phang2}. {stata "bbandits_sim 10 10, policy(uniform) distribution(lognormal) standard_deviations(15) batch(1) size(400)"}{p_end}
+{phang2}. {stata "bbandits_power 10 13, pilot(reward chosen_arm) eps(0.4) batch(5) size(200) n(2000)"}{p_end}
 
 
 {marker results}{...}

@@ -182,20 +182,20 @@ are drawn.
 {title:Examples}
 
 {pstd}Compare a purely greedy agent with two that explore{p_end}
-{phang2}{cmd:. bbandits_race greedy(eps(0 0.01 0.1)), plot(reward optimal) seed(1)}{p_end}
-{phang2}{cmd:. matrix list e(summary)}{p_end}
+{phang2}. {stata "bbandits_race greedy(eps(0 0.01 0.1)), plot(reward optimal) seed(1)"}{p_end}
+{phang2}. {stata "matrix list e(summary)"}{p_end}
 
 {pstd}See whether an optimistic start can take the place of exploring{p_end}
-{phang2}{cmd:. bbandits_race greedy(eps(0) initial(5) step(0.1) label("optimistic")) greedy(step(0.1)), plot(optimal)}{p_end}
+{phang2}. {stata `"bbandits_race greedy(eps(0) initial(5) step(0.1) label("optimistic")) greedy(step(0.1)), plot(optimal)"'}{p_end}
 
 {pstd}Plot the mean reward against each agent's setting{p_end}
-{phang2}{cmd:. bbandits_race ucb(bonus(0.25 1 4)) gradient(step(0.06 0.25 1)) thompson, runs(500) plot(study)}{p_end}
+{phang2}. {stata "bbandits_race ucb(bonus(0.25 1 4)) gradient(step(0.06 0.25 1)) thompson, runs(500) plot(study)"}{p_end}
 
 {pstd}See how the agents recover in the 200 steps after a shuffle{p_end}
-{phang2}{cmd:. bbandits_race greedy greedy(step(0.1)) ucb, testbed(shuffle) runs(500) window(1001 1200) plot(reward)}{p_end}
+{phang2}. {stata "bbandits_race greedy greedy(step(0.1)) ucb, testbed(shuffle) runs(500) window(1001 1200) plot(reward)"}{p_end}
 
 {pstd}Let the agents decide in batches of 100, with the same means in every run{p_end}
-{phang2}{cmd:. bbandits_race thompson ucb, testbed(bernoulli) means(0.4 0.5 0.6) size(100) nograph}{p_end}
+{phang2}. {stata "bbandits_race thompson ucb, testbed(bernoulli) means(0.4 0.5 0.6) size(100) nograph"}{p_end}
 
 
 {marker results}{...}

@@ -66,10 +66,10 @@ Python probably does not notice Break, so try a small {opt n()} first.
 {title:Examples}
 
 {pstd}Install the Python half{p_end}
-{phang2}{cmd:. bbandits_setup}{p_end}
+{phang2}. {stata "bbandits_setup"}{p_end}
 
 {pstd}In a do-file that others will run, install it only where it is missing{p_end}
-{phang2}{cmd:. bbandits_setup, check}{p_end}
+{phang2}. {stata "bbandits_setup, check"}{p_end}
 {phang2}{cmd:. if !r(ready) bbandits_setup}{p_end}
 
 {pstd}Copy a whole study and the certification do-file to the current folder, and check every command{p_end}

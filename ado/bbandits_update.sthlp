@@ -225,49 +225,49 @@ a later one, which that release cannot read. The report says so.
 {title:Examples}
 
 {pstd}Set up, and simulate the first batch's outcomes{p_end}
-{phang2}{cmd:. clear}{p_end}
-{phang2}{cmd:. set obs 600}{p_end}
-{phang2}{cmd:. generate id = _n}{p_end}
-{phang2}{cmd:. bbandits_initialize, batches(3) arms(3) id(id) seed(2027)}{p_end}
-{phang2}{cmd:. replace reward = runiform() < 0.2 * chosen_arm if batch == 1}{p_end}
+{phang2}. {stata "clear"}{p_end}
+{phang2}. {stata "set obs 600"}{p_end}
+{phang2}. {stata "generate id = _n"}{p_end}
+{phang2}. {stata "bbandits_initialize, batches(3) arms(3) id(id) seed(2027)"}{p_end}
+{phang2}. {stata "replace reward = runiform() < 0.2 * chosen_arm if batch == 1"}{p_end}
 
 {pstd}Assign the second batch, and write its field sheet{p_end}
-{phang2}{cmd:. bbandits_update reward chosen_arm batch, thompson clipping(0.1) excel(field, replace)}{p_end}
-{phang2}{cmd:. replace reward = runiform() < 0.2 * chosen_arm if batch == 2}{p_end}
+{phang2}. {stata "bbandits_update reward chosen_arm batch, thompson clipping(0.1) excel(field, replace)"}{p_end}
+{phang2}. {stata "replace reward = runiform() < 0.2 * chosen_arm if batch == 2"}{p_end}
 
 {pstd}Take in whatever the team has typed, assign the third batch with the same settings, then check and analyse{p_end}
-{phang2}{cmd:. bbandits_update reward chosen_arm batch, outcomes(field)}{p_end}
-{phang2}{cmd:. replace reward = runiform() < 0.2 * chosen_arm if batch == 3}{p_end}
-{phang2}{cmd:. bbandits_update reward chosen_arm batch, verify}{p_end}
-{phang2}{cmd:. bbandits reward chosen_arm batch, nograph}{p_end}
+{phang2}. {stata "bbandits_update reward chosen_arm batch, outcomes(field)"}{p_end}
+{phang2}. {stata "replace reward = runiform() < 0.2 * chosen_arm if batch == 3"}{p_end}
+{phang2}. {stata "bbandits_update reward chosen_arm batch, verify"}{p_end}
+{phang2}. {stata "bbandits reward chosen_arm batch, nograph"}{p_end}
 
 {pstd}A best arm for each region, with a rule that stops at a clear difference{p_end}
-{phang2}{cmd:. clear}{p_end}
-{phang2}{cmd:. set obs 2000}{p_end}
-{phang2}{cmd:. generate region = mod(_n, 3)}{p_end}
-{phang2}{cmd:. bbandits_initialize, batches(5) strata(region) labels(letter "text message") seed(1)}{p_end}
-{phang2}{cmd:. replace reward = runiform() < 0.3 if batch == 1}{p_end}
-{phang2}{cmd:. bbandits_update reward chosen_arm batch, thompson targeted efficacy(obfleming)}{p_end}
-{phang2}{cmd:. display e(stopped)}{p_end}
+{phang2}. {stata "clear"}{p_end}
+{phang2}. {stata "set obs 2000"}{p_end}
+{phang2}. {stata "generate region = mod(_n, 3)"}{p_end}
+{phang2}. {stata `"bbandits_initialize, batches(5) strata(region) labels(letter "text message") seed(1)"'}{p_end}
+{phang2}. {stata "replace reward = runiform() < 0.3 if batch == 1"}{p_end}
+{phang2}. {stata "bbandits_update reward chosen_arm batch, thompson targeted efficacy(obfleming)"}{p_end}
+{phang2}. {stata "display e(stopped)"}{p_end}
 
 {pstd}Replace the text message by a call{p_end}
-{phang2}{cmd:. replace reward = runiform() < 0.3 if batch == 2}{p_end}
-{phang2}{cmd:. bbandits_update reward chosen_arm batch, add_arms(1) labels(call) active_arms(0 2)}{p_end}
+{phang2}. {stata "replace reward = runiform() < 0.3 if batch == 2"}{p_end}
+{phang2}. {stata "bbandits_update reward chosen_arm batch, add_arms(1) labels(call) active_arms(0 2)"}{p_end}
 
 {pstd}Probabilities that follow each person's age{p_end}
-{phang2}{cmd:. clear}{p_end}
-{phang2}{cmd:. set obs 900}{p_end}
-{phang2}{cmd:. generate age = runiformint(18, 80)}{p_end}
-{phang2}{cmd:. bbandits_initialize, batches(3) seed(1)}{p_end}
-{phang2}{cmd:. replace reward = rnormal() + (chosen_arm == 2) * (age - 50) / 30 if batch == 1}{p_end}
-{phang2}{cmd:. bbandits_update reward chosen_arm batch, policy(linear) moderators(age)}{p_end}
+{phang2}. {stata "clear"}{p_end}
+{phang2}. {stata "set obs 900"}{p_end}
+{phang2}. {stata "generate age = runiformint(18, 80)"}{p_end}
+{phang2}. {stata "bbandits_initialize, batches(3) seed(1)"}{p_end}
+{phang2}. {stata "replace reward = rnormal() + (chosen_arm == 2) * (age - 50) / 30 if batch == 1"}{p_end}
+{phang2}. {stata "bbandits_update reward chosen_arm batch, policy(linear) moderators(age)"}{p_end}
 
 {pstd}Successive elimination, where a lower outcome is better{p_end}
-{phang2}{cmd:. clear}{p_end}
-{phang2}{cmd:. set obs 1000}{p_end}
-{phang2}{cmd:. bbandits_initialize, batches(3) sae}{p_end}
-{phang2}{cmd:. replace reward = runiform() < 0.3 * chosen_arm if batch == 1}{p_end}
-{phang2}{cmd:. bbandits_update reward chosen_arm batch, minimize}{p_end}
+{phang2}. {stata "clear"}{p_end}
+{phang2}. {stata "set obs 1000"}{p_end}
+{phang2}. {stata "bbandits_initialize, batches(3) sae"}{p_end}
+{phang2}. {stata "replace reward = runiform() < 0.3 * chosen_arm if batch == 1"}{p_end}
+{phang2}. {stata "bbandits_update reward chosen_arm batch, minimize"}{p_end}
 
 
 {marker results}{...}

@@ -20,9 +20,7 @@ def empty_folder(tmp_path, monkeypatch):
 def test_the_examples_in_the_help(stata, command):
     text = stata_text(command, ".sthlp")
     stata.run("set varabbrev off")
-    for _, line, _ in re.findall(
-        r"""^\{phang2\}(\. \{stata `?"|\{cmd:\. )(.*?)("'?)?\}\{p_end\}$""", text, re.M
-    ):
+    for line in re.findall(r"""^\{phang2\}\. \{stata `?"(.*)"'?\}\{p_end\}$""", text, re.M):
         stata.run(line)  # one at a time, as at a click
     assert stata.e["cmd"].startswith("bbandits")
 
