@@ -42,7 +42,6 @@ WITHOUT = {
     "that slope block by block": (bols.BatchedOLS, "pooled_gain", bols.Estimator.pooled_gain),
     "the factor (V/A)² in the df": (guard, "raised_df", lambda df, *_: df),
     "moving v towards the pooled variance": (guard, "weighting_variances", unmoved),
-    "the least v": (guard, "least_weighting_variance", lambda pooled, df: pooled * 1e-9**(df > 0)),
     "a v for each arm": (guard, "weighting_variances", equal_variances),
     "rates: the least variance": (guard, "least_variance", lambda *_: 0.0),
     "rates: the third of the way to A": (guard, "towards_estimate", lambda score, _: score),

@@ -193,7 +193,7 @@ NULLS = {
     "normal, ten arms, independent, 10 x 100": Case(
         normal(0), (100,) * 10, arms=10, independent=True, tests="bols aipw joint aipw-joint"),
     "ratings of 1 to 5, 20 x 6": Case(ratings, (6,) * 20, rate=0.3),
-    "the same, five arms, 12 x 10": Case(ratings, (10,) * 12, rate=0.5, arms=5),
+    "ratings of 1 to 5, five arms, 12 x 10": Case(ratings, (10,) * 12, rate=0.5, arms=5),
     "lognormal": Case(gifts(1)),
     "lognormal, eps .1, 25 x 100": Case(gifts(1), (100,) * 25, rate=0.1),
     "lognormal, 100 x 4": Case(gifts(1), (4,) * 100),

@@ -51,10 +51,9 @@ def test_one_batch_gives_two_stage_least_squares(rates):
     ],
 )
 def test_at_each_limit_the_outcome_less_the_effect_is_just_rejected(options):
-    data, options = (
-        offered(2, (0.1, 0.6, 0.8), 3000, 4, effect=2),
-        {"estimand": "constant"} | options,
-    )
+    data = offered(2, (0.1, 0.6, 0.8), 3000, 4, effect=2)
+    if not options.get("anytime") and options.get("method") != "ols":
+        options = {"estimand": "constant"} | options  # or else each b would choose its own
     result = bbandits.analyze(data, takeup="took", test_value=0.5, **options)
     estimate, _, p, _, lower, upper = result["takeup"][1]
 
@@ -144,7 +143,9 @@ def test_an_unbounded_interval_is_said_to_be():
 
 def test_full_take_up_changes_nothing_and_none_gives_no_estimate():
     result = bbandits.analyze(offered(5, (0, 1, 0), batches=3), takeup="took")
-    assert_allclose(result["takeup"][0], result["table"][0], rtol=1e-6)
+    assert_allclose(result["takeup"][0, [0, 2, 3]], result["table"][0, [0, 2, 3]], rtol=1e-6)
+    # The guard's weights read the gap between the arms' means, which y - b t moves a little.
+    assert_allclose(result["takeup"][0], result["table"][0], rtol=1e-4)
     assert np.isnan(result["takeup"][1, 0]) and "no difference for arm 2" in said(result)
 
 

@@ -29,7 +29,7 @@ def test_one_colour_for_each_arm(arms):
     result = bbandits.analyze(data, base="letter 01", plot_thompson=True)
     by_figure = {name: colours_by_name(figure) for name, figure in result.figures().items()}
     colours = by_figure["Means"]
-    assert len(by_figure) == 10 and len(colours) == arms
+    assert len(by_figure) == 11 and len(colours) == arms
     for name, own in by_figure.items():
         assert len(own) >= 2 and own == {arm: colours[arm] for arm in own}, name
     named = [colour for (colour,) in colours.values() if colour is not None]

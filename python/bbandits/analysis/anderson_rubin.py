@@ -78,11 +78,13 @@ class Instrumented:
     def _needs_only_cells(self) -> bool:
         """Cluster-robust errors read the units, and so do AIPW's models of the outcome."""
         experiment = self.method.experiment
-        if self.method.by_probabilities and experiment.probabilities:
-            is_adjusted = self.outcome.unadjusted or self.takeup.unadjusted
-            if is_adjusted or experiment.probabilities.vary:
-                return False
-        return not experiment.units.dependent
+        probabilities = experiment.probabilities if self.method.by_probabilities else None
+        has_models = probabilities and (self._is_adjusted or probabilities.vary)
+        return not (has_models or experiment.units.dependent)
+
+    @property
+    def _is_adjusted(self) -> bool:
+        return bool(self.outcome.unadjusted or self.takeup.unadjusted)
 
     def _by_draws(self, contrast: int) -> tuple[Test, Test]:
         draws, pair = self.method.draws, self.method.inquiry.family.contrasts.arms[:, contrast]
@@ -102,11 +104,8 @@ class Instrumented:
             values = y * outcome.outcome - t * takeup.outcome
             return replace(outcome, outcome=values, scale=Scale(), unadjusted=raw)
 
-        inquiry, is_adjusted = (
-            self.method.inquiry,
-            self.outcome.unadjusted or self.takeup.unadjusted,
-        )
-        raw = mixed(self.outcome.raw, self.takeup.raw) if is_adjusted else None
+        inquiry = self.method.inquiry
+        raw = mixed(self.outcome.raw, self.takeup.raw) if self._is_adjusted else None
         sample = mixed(self.outcome, self.takeup, raw)
         return inquiry.on(sample).comparison(inquiry.family, self.method.by_probabilities)
 

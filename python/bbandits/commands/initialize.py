@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from bbandits.commands import common_options as common
+from bbandits import common_options as common
 from bbandits.commands.outcome_options import MISSING_CODES, SUCCESS
 from bbandits.commands.study.following import with_plan
 from bbandits.commands.update.arms import ARM_NAMES, labelled

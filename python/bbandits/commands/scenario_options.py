@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from bbandits.commands import common_options as common
+from bbandits import common_options as common
 from bbandits.commands.design_options import DesignOptions, kind_of
 from bbandits.commands.stopping_options import StoppingOptions
 from bbandits.errors import InputError

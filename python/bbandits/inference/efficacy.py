@@ -18,7 +18,9 @@ from bbandits.model.contrasts import Contrasts
 from bbandits.model.history import History
 from bbandits.model.stopping import StoppingRule, are_zero_one
 
-_NEAR = 0.75  # of the boundary, for a rough z that takes the smaller of two variances
+# Of the boundary, for a rough z that takes the smaller of two pooled variances. In cells of a few
+# units the test's own variance can be far below those: at 0.75, one run in twenty stopped too late.
+_NEAR = 0.5
 _CELLS_TESTED_AT_ONCE = 200_000
 _MOMENTS = ("count", "total", "squares", "cubes", "fourths")
 

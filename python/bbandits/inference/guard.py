@@ -102,16 +102,12 @@ def weighting_variances(estimator: Estimator, slope: Floats | None) -> Floats:
     if terms.binary:
         return np.ones(terms.count.shape)
     (df, squares, _), pooled = estimator.moments, estimator.moments.pooled_variance
-    own = np.maximum(squares / np.maximum(df, 1), least_weighting_variance(pooled, df))
+    # The floor gives an arm without degrees of freedom the pooled variance, and then soon vanishes.
+    own = np.maximum(squares / np.maximum(df, 1), pooled / np.square(1 + df))
     if slope is not None:
         moved = own + slope * (terms.pooled_mean - terms.mean)
         own = np.clip(moved, np.minimum(own, pooled), np.maximum(own, pooled))
     return np.where(own > 0, own, np.where(pooled > 0, pooled, 1.0))
-
-
-def least_weighting_variance(pooled: Floats, df: Floats) -> Floats:
-    """s²/(1 + df)²: a few equal outcomes, such as ratings, do not show an arm to be constant."""
-    return pooled / np.square(1 + df)
 
 
 class GuardedRates:

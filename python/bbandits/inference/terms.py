@@ -208,11 +208,16 @@ class Terms:
         if over_all_rows.any():
             df = np.where(over_all_rows, np.maximum(self.count - 1, 0), df)
             squares = np.where(over_all_rows, self.squares, squares)
-        cells = self.cells
-        if cells.squares is None or cells.cubes is None or cells.fourths is None:
+        cells, sums = self.cells, self.history.kept_sums
+        if cells.cubes is not None and cells.fourths is not None:
+            higher = np.array([part.sum(axis=(0, 1)) for part in (cells.cubes, cells.fourths)])
+        elif sums and sums.cubes is not None and sums.fourths is not None:
+            # A study of adjusted rates has them only for whole arms, which is twice as fast.
+            higher = np.array([self.gather(part, True) for part in (sums.cubes, sums.fourths)])
+            higher *= self.weights != 0
+        else:
             return ArmMoments(df, squares, None)
-        higher = np.array([part.sum(axis=(0, 1)) for part in (cells.cubes, cells.fourths)])
-        if over_all_rows.any():
+        if over_all_rows.any() and cells.squares is not None and cells.cubes is not None:
             gaps = cells.mean - np.nan_to_num(self.mean)
             between = _between(cells.count, gaps, cells.squares, cells.cubes)
             higher += np.sum(between[1:], axis=(1, 2)) * over_all_rows

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+from bbandits import common_options as common
 from bbandits import parsing
 from bbandits.choices import Model
-from bbandits.commands import common_options as common
-from bbandits.commands.common_options import MOST_ARMS
+from bbandits.common_options import MOST_ARMS
 from bbandits.errors import InputError
 from bbandits.io.source import SHEET
 from bbandits.options import Option, Options, When, given

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from bbandits.commands import common_options as common
+from bbandits import common_options as common
 from bbandits.commands.design_options import ASSIGNMENT
 from bbandits.commands.outcome_options import OutcomeOptions
 from bbandits.commands.update.arms import ARM_NAMES, refuse_alike

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Annotated, Any
 
-from bbandits.commands import common_options as common
+from bbandits import common_options as common
 from bbandits.commands.design_options import DEFAULT_POLICY, kind_of, one_policy, only_with
 from bbandits.commands.outcome_options import OutcomeOptions
 from bbandits.commands.scenario_options import MEANS, Means, N, ScenarioOptions

@@ -4,7 +4,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Annotated
 
-from bbandits.commands import common_options as common
+from bbandits import common_options as common
 from bbandits.commands.design_options import only_with
 from bbandits.commands.scenario_options import MEANS, Means, N, ScenarioOptions
 from bbandits.commands.sim.single import RunResult

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bbandits.commands.common_options import MOST_ARMS
+from bbandits.common_options import MOST_ARMS
 from bbandits.errors import InputError
 from bbandits.io.spelling import BLANKS, plain_spellings
 from bbandits.live.formats import version1

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from bbandits.commands import common_options as common
+from bbandits import common_options as common
 from bbandits.commands.design_options import only_with
 from bbandits.commands.outcome_options import CodingOptions
 from bbandits.commands.update.arms import ARM_NAMES, labelled, with_arms

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from bbandits.commands import common_options as common
+from bbandits import common_options as common
 from bbandits.commands import design_options as designs
 from bbandits.commands import stopping_options as rules
 from bbandits.commands.design_options import SettingOptions, one_policy

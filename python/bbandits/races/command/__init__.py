@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from bbandits.commands import common_options as common
+from bbandits import common_options as common
 from bbandits.engine.blocks import seed_or_new
 from bbandits.engine.workers import Workers
 from bbandits.options import Option, When, command

@@ -12,7 +12,7 @@ from collections.abc import Callable
 import sfi
 
 from bbandits import parsing
-from bbandits.commands.common_options import LEVEL
+from bbandits.common_options import LEVEL
 from bbandits.errors import Code, InputError
 from bbandits.result import Result
 from bbandits.stata.arguments import local
