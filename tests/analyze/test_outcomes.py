@@ -1,5 +1,7 @@
 """Several outcomes in one call, their index, and a policy that learnt from another outcome."""
 
+import re
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -78,6 +80,15 @@ def test_stata_and_the_journal(data, stata, tmp_path):
     assert ("N", 900, 900, 771, 900) in rows
     assert list(result.to_frame().outcome.unique()) == ["reward", "spent", "waited", "index"]
     assert [x.title for x in result.figures()["Estimates"].panels][-1] == "index"
+
+
+def test_a_journal_prints_a_bound_as_one_and_tells_the_same_attrition_once(data, tmp_path):
+    data = data.assign(spent=data.spent + 9 * data.chosen_arm, stood=data.waited**2)
+    options = {"other_outcomes": "spent waited stood", "rerandomize": 99, "seed": 1, **DESIGN}
+    bbandits.analyze(data, **options).save(tmp_path / "table.tex")
+    text = (tmp_path / "table.tex").read_text()
+    assert re.search(r"\$\[<0\.0[1-4]0\]\$", text)
+    assert text.count("are left out") == 1 and "outcome of waited, stood is missing" in text
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,15 @@ from bbandits.figures import layout
 
 
 def colours_by_name(figure):
-    """As drawn: by the legend's labels, or else by the names along the axis."""
+    """As drawn: by a panel's title, the legend's labels, or else the names along the axis."""
     found = {}
-    for series in (x for panel in figure.panels for x in layout.back_to_front(panel)):
+    for panel, series in ((x, y) for x in figure.panels for y in layout.back_to_front(x)):
         colour = None if series.muted else series.colour
-        if series.kind in ("line", "area") and series.label.startswith("letter"):
+        if panel.title.startswith("letter") and series.kind == "scatter":
+            found.setdefault(panel.title, set()).add(colour)
+        elif series.kind in ("line", "area") and series.label.startswith("letter"):
             found.setdefault(series.label, set()).add(colour)
-        elif series.kind in ("bar", "scatter", "interval"):
+        elif series.kind in ("bar", "scatter", "interval") and figure.xtitle != "Batch":
             for x in series.x[np.isfinite(series.x)]:
                 found.setdefault(figure.xticks[round(x)], set()).add(colour)
     return found

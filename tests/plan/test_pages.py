@@ -103,3 +103,6 @@ def test_the_report_holds_no_persons_data():
     table["y"][-1] = 123.456
     bbandits.analyze(table, "y", "arm", "t", report="r.html", replace=True)
     assert "123" not in Page("r.html").text["Batches"]
+    assert "own estimate" not in Page("r.html").text["Figures"]
+    bbandits.analyze({k: x[:40] for k, x in table.items()}, "y", "arm", "t", report="large.html")
+    assert "own estimate" in Page("large.html").text["Figures"]

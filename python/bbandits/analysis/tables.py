@@ -1,6 +1,5 @@
 """The parts from which an analysis's printed tables and stored matrices are made."""
 
-import math
 from collections.abc import Sequence
 from itertools import chain
 
@@ -11,7 +10,6 @@ from bbandits.analysis.inquiry import Inquiry
 from bbandits.arrays import Bools, Floats
 from bbandits.inference.inversion import Inference
 from bbandits.inference.multiplicity import adjusted
-from bbandits.io.journal import Entry, p_entry
 from bbandits.io.levels import Levels
 from bbandits.result import Matrix
 from bbandits.text import number, table
@@ -30,10 +28,6 @@ def listed(names: Sequence[str]) -> str:
 
 def capitalized(text: str) -> str:
     return text[0].upper() + text[1:]
-
-
-def bounded_p(p: float, is_bound: bool) -> Entry:
-    return f"<{math.ceil(round(p * 1000, 6)) / 1000:.3f}" if is_bound else p_entry(p)
 
 
 def by_contrast(family: Family, values: Floats, columns: Sequence[str]) -> Matrix:

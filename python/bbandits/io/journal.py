@@ -29,6 +29,7 @@ class Number(NamedTuple):
     decimals: int = 3
     se: float = math.nan
     p: float = math.nan
+    p_is_bound: bool = False
 
 
 class Interval(NamedTuple):
@@ -60,7 +61,10 @@ class JournalTable:
         return {SHEET: self, **self.further}
 
 
-def p_entry(p: float) -> Entry:
+def p_entry(p: float, is_bound: bool = False) -> Entry:
+    """A p-value that no draw reached is only a bound, and is rounded up."""
+    if is_bound:
+        return f"<{math.ceil(round(p * 1000, 6)) / 1000:.3f}"
     return "<0.001" if p < 0.001 else Number(p)
 
 
@@ -82,7 +86,7 @@ def _fixed(value: float, decimals: int) -> str:
 
 def _printed(entry: Entry) -> _Printed:
     if isinstance(entry, str):
-        return _Printed(_CONTROL.sub(" ", entry), bool(re.fullmatch(r"<0\.0*1", entry)))
+        return _Printed(_CONTROL.sub(" ", entry), bool(re.fullmatch(r"<0\.\d{3}", entry)))
     if isinstance(entry, Number):
         if not math.isfinite(entry.value):
             return _Printed("")
@@ -111,7 +115,7 @@ def _beneath(entry: Entry) -> tuple[str, str]:
         return "", ""
     return (
         f"({_fixed(entry.se, entry.decimals)})" if math.isfinite(entry.se) else "",
-        f"[{_printed(p_entry(entry.p)).text}]" if math.isfinite(entry.p) else "",
+        f"[{_printed(p_entry(entry.p, entry.p_is_bound)).text}]" if math.isfinite(entry.p) else "",
     )
 
 

@@ -49,7 +49,8 @@ class Adjustment(Question):
     def remarks(self) -> Iterator[str]:
         if self.names:
             model = "ridge regression" if self.options.model is None else "cross-fitted model"
-            yield f"{self.sentence} Their part comes from a {model} without the arms."
+            yield self.sentence
+            yield f"Their part comes from a {model} without the arms (Rosenbaum 2002)."
         yield from self.notes()
 
     def stored(self) -> dict[str, Stored]:

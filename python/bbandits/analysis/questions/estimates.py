@@ -51,7 +51,10 @@ class Estimates(Question):
             yield f"The p-values test a value of {test_value:g}."
         yield self.method.about_errors
         if self.inquiry.mcompare == "stepdown":
-            yield "The adjusted p-values hold over the whole table, by a step-down."
+            yield (
+                "The adjusted p-values hold over the whole table, by a step-down "
+                "(Romano and Wolf 2005)."
+            )
         yield from self.notes()
 
     def stored(self) -> dict[str, Stored]:

@@ -11,10 +11,9 @@ from bbandits.analysis.methods.base import (
 )
 from bbandits.analysis.methods.randomization import Randomization
 from bbandits.analysis.questions.base import Question
-from bbandits.analysis.tables import bounded_p
 from bbandits.errors import Code, InputError
 from bbandits.inference.drift import shows_drift
-from bbandits.io.journal import Entry
+from bbandits.io.journal import Entry, p_entry
 from bbandits.result import Stored
 from bbandits.text import number
 
@@ -78,7 +77,7 @@ class JointTest(Question):
 
     def footer(self, decimals: int) -> Iterator[Sequence[Entry]]:
         if math.isfinite(self.test.p):
-            yield ["Joint test, p-value", bounded_p(self.test.p, self.test.at_floor)]
+            yield ["Joint test, p-value", p_entry(self.test.p, self.test.at_floor)]
 
     def remarks(self) -> Iterator[str]:
         if math.isfinite(self.test.p):

@@ -22,20 +22,28 @@ class MissingOutcomes(Question):
     def incomplete(self) -> list[Attrition]:
         return [x for x in self.each if not x.is_complete and x.missing[0].any()]
 
-    def _of(self, attrition: Attrition) -> str:
-        return f" of {attrition.outcome.name}" if len(self.each) > 1 else ""
+    @cached_property
+    def alike(self) -> list[list[Attrition]]:
+        """Outcomes of one questionnaire are often missing for the same people, and told once."""
+        groups: dict[bytes, list[Attrition]] = {}
+        for x in self.incomplete:
+            groups.setdefault(np.packbits(x.outcome.known).tobytes(), []).append(x)
+        return list(groups.values())
+
+    def _of(self, *alike: Attrition) -> str:
+        return f" of {listed([x.outcome.name for x in alike])}" if len(self.each) > 1 else ""
 
     def lines(self) -> Iterator[str]:
-        if shown := self.incomplete:
+        if self.alike:
             yield "Missing outcomes, which are left out"
-            counts = [pair for x in shown for pair in zip(*x.missing, strict=True)]
+            counts = [pair for x, *_ in self.alike for pair in zip(*x.missing, strict=True)]
             rows = [[f"{n:,.0f}", number(share, 3)] for n, share in counts]
-            panels = [x.outcome.name for x in shown] if len(self.each) > 1 else []
+            panels = [self._of(*x).removeprefix(" of ") for x in self.alike if len(self.each) > 1]
             names = coded_names(self.sample.arms)
             yield named_table(["Arm", "Missing", "Share"], names, rows, panels)
-        for x in shown:
+        for x, *others in self.alike:
             if np.isfinite(x.p):
-                they = f"those{self._of(x)}" if self._of(x) else "they"
+                they = f"those{self._of(x, *others)}" if self._of(x) else "they"
                 yield wrapped(f"Test that {they} are as common in every arm: p = {number(x.p)}")
 
     def notes(self) -> Iterator[str]:
@@ -55,12 +63,12 @@ class MissingOutcomes(Question):
                 )
 
     def remarks(self) -> Iterator[str]:
-        for x in self.incomplete:
+        for x, *others in self.alike:
             unknown, share = x.missing
             spread = f"{np.nanmin(share):.1%} to {np.nanmax(share):.1%} of an arm"
             yield (
-                f"Units whose outcome{self._of(x)} is missing are left out: {unknown.sum():,.0f}, "
-                f"or {spread}."
+                f"Units whose outcome{self._of(x, *others)} is missing are left out: "
+                f"{unknown.sum():,.0f}, or {spread}."
             )
         yield from self.notes()
 

@@ -173,6 +173,9 @@ class LearntRule(RuleValue):
         if len(self.rule.shares) > 1 and not self.gains.lower[1] > 0:
             yield "The data do not show that this rule beats the best single arm."
 
+    def remarks(self) -> tuple[str, ...]:
+        return ("A further table has a rule for who should get which arm (Athey and Wager 2021).",)
+
     def stored(self) -> dict[str, Stored]:
         return super().stored() | {"rule_text": " ".join(self.rule.sentences)}
 

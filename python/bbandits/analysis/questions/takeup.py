@@ -12,7 +12,6 @@ from bbandits.analysis.inquiry import Inquiry
 from bbandits.analysis.questions.base import Question
 from bbandits.analysis.tables import (
     TABLE,
-    bounded_p,
     by_contrast,
     listed,
     named_table,
@@ -24,7 +23,7 @@ from bbandits.inference.inversion import Inference
 from bbandits.inference.multiplicity import adjusted
 from bbandits.inference.takeup import EffectOfTakeup
 from bbandits.io.column import Column
-from bbandits.io.journal import Entry, Interval, JournalTable, Number, decimals_for
+from bbandits.io.journal import Entry, Interval, JournalTable, Number, decimals_for, p_entry
 from bbandits.io.outcomes import Coding, Outcome, read_outcome
 from bbandits.progress import checkpoint
 from bbandits.result import Stored
@@ -221,7 +220,8 @@ class Takeup(Question):
     def remarks(self) -> Iterator[str]:
         yield (
             "These are the effects of assignment. A further table has those of take-up "
-            f"({self.name}), with Anderson and Rubin's intervals."
+            f"({self.name}), with intervals that need no strong first stage "
+            "(Anderson and Rubin 1949)."
         )
 
     def stored(self) -> dict[str, Stored]:
@@ -257,7 +257,7 @@ class Takeup(Question):
             first = Number(stage.estimate[k], decimals_for(stage.se), stage.se[k])
             estimate = Number(effect.estimate, decimals, tests.se[k])
             rows.append(
-                [family.names[own], first, estimate, interval, bounded_p(effect.p, at_floor[k])]
+                [family.names[own], first, estimate, interval, p_entry(effect.p, at_floor[k])]
             )
         header = [
             family.heading,

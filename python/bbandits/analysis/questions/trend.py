@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bbandits.analysis.figures import over_time
+from bbandits.analysis.figures import contrast_colours, over_time
 from bbandits.analysis.questions.base import Question
 from bbandits.analysis.tables import by_contrast, listed
 from bbandits.arrays import Bools, Floats, ratio
@@ -112,15 +112,17 @@ class Trend(Question):
         x = np.arange(0, len(seen), -(-len(seen) // _MOST_POINTS))
         effects, variances, _ = estimand.effects.joined(seen[x])
         d, half = (y * sample.scale.unit for y in (effects, critical_value(level) * variances**0.5))
-        panels = []
+        panels, colours = [], contrast_colours(self.inquiry, self.inquiry.family)
         for k in np.sort(np.argsort(estimand.p_trend, kind="stable")[:_MOST_PANELS]).tolist():
+            style = colours[k % len(colours)]  # subgroups repeat the contrasts
+            limits = d[:, k] - half[:, k], d[:, k] + half[:, k]
             series = [
-                Series("interval", x * 1.0, d[:, k] - half[:, k], d[:, k] + half[:, k]),
-                Series("scatter", x * 1.0, d[:, k]),
+                Series("interval", x * 1.0, *limits, style=style),
+                Series("scatter", x * 1.0, d[:, k], style=style),
             ]
             if np.isfinite(estimate := method.reported.estimate[k]):
                 ends = x[[0, -1]] + [-0.4, 0.4]
-                series.append(Series("line", ends, np.full(2, estimate), None, "Estimate", 1))
+                series.append(Series("line", ends, np.full(2, estimate), None, "Estimate", None))
             if (title := self.inquiry.rows.labels[k]).isdigit():
                 title = f"{self.inquiry.rows.heading} {title}"
             panels.append(Panel(series, title, [ReferenceLine("y", self.options.test_value)]))

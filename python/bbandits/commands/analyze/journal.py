@@ -6,8 +6,7 @@ import numpy as np
 
 from bbandits.analysis.methods.base import Method
 from bbandits.analysis.questions.base import Question
-from bbandits.analysis.tables import bounded_p
-from bbandits.io.journal import Entry, Interval, JournalTable, Number, decimals_for
+from bbandits.io.journal import Entry, Interval, JournalTable, Number, decimals_for, p_entry
 
 Rows = list[Sequence[Entry]]
 
@@ -53,8 +52,8 @@ def _one_outcome(method: Method, decimals: int) -> tuple[list[str], Rows]:
             names[k % len(names)],
             Number(tests.estimate[k], decimals, tests.se[k]),
             Interval(tests.lower[k], tests.upper[k], decimals),
-            bounded_p(tests.p[k], at_floor[k]),
-            *[bounded_p(adjusted[k], at_floor[k])] * is_adjusted,
+            p_entry(tests.p[k], at_floor[k]),
+            *[p_entry(adjusted[k], at_floor[k])] * is_adjusted,
         ]
         for k in range(len(adjusted))
     ]
@@ -65,12 +64,12 @@ def _several_outcomes(method: Method, decimals: list[int]) -> tuple[list[str], R
     """A column for each."""
     inquiry, (tests, adjusted, _) = method.inquiry, method.table
     names = inquiry.family.names
-    figures = np.reshape([tests.estimate, tests.se, adjusted], (3, len(decimals), -1)).T
+    figures = [tests.estimate, tests.se, adjusted, method.at_floor]
     rows: Rows = [
         [
             names[k % len(names)],
-            *(Number(b, own, se, p) for (b, se, p), own in zip(row, decimals, strict=True)),
+            *(Number(x[0], own, *x[1:]) for x, own in zip(row, decimals, strict=True)),
         ]
-        for k, row in enumerate(figures)
+        for k, row in enumerate(np.reshape(figures, (4, len(decimals), -1)).T)
     ]
     return [inquiry.family.heading, *(outcome.name for outcome in inquiry.outcomes)], rows

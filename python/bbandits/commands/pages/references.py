@@ -5,6 +5,11 @@ from collections.abc import Iterable
 from bbandits.commands.pages.page import Items, Section
 
 WORKS = {
+    "Anderson and Rubin 1949": "Anderson, T. W. and H. Rubin. 1949. Estimation of the parameters "
+    "of a single equation in a complete system of stochastic equations. Annals of Mathematical "
+    "Statistics 20(1).",
+    "Athey and Wager 2021": "Athey, S. and S. Wager. 2021. Policy learning with observational "
+    "data. Econometrica 89(1).",
     "Auer, Cesa-Bianchi and Fischer 2002": "Auer, P., N. Cesa-Bianchi and P. Fischer. 2002. "
     "Finite-time analysis of the multiarmed bandit problem. Machine Learning 47.",
     "Caria et al. 2024": "Caria, A. S., G. Gordon, M. Kasy, S. Quinn, S. O. Shami and A. "
@@ -32,6 +37,10 @@ WORKS = {
     "procedure for clinical trials. Biometrics 35(3).",
     "Pocock 1977": "Pocock, S. J. 1977. Group sequential methods in the design and analysis of "
     "clinical trials. Biometrika 64(2).",
+    "Romano and Wolf 2005": "Romano, J. P. and M. Wolf. 2005. Stepwise multiple testing as "
+    "formalized data snooping. Econometrica 73(4).",
+    "Rosenbaum 2002": "Rosenbaum, P. R. 2002. Covariance adjustment in randomized experiments and "
+    "observational studies. Statistical Science 17(3).",
     "Sutton and Barto 2018": "Sutton, R. S. and A. G. Barto. 2018. Reinforcement Learning: An "
     "Introduction. 2nd ed. MIT Press.",
     "Thompson 1933": "Thompson, W. R. 1933. On the likelihood that one unknown probability exceeds "

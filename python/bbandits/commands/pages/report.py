@@ -29,10 +29,12 @@ from bbandits.figures.svg import svg
 # The figures that a paper would print. The others repeat these, or compare methods.
 _CAPTIONS = {
     "Estimates": "The estimates, with their confidence intervals.",
+    "EffectByBatch": "Each batch's own estimate, beside the reported one.",
     "Anytime": "The estimates after each batch, with intervals that hold at every look.",
     "Means": "Each arm's mean, with its confidence interval.",
     "ProbBest": "Each arm's probability of being best.",
     "ShareByBatch": "Each arm's share of the units with an outcome, batch by batch.",
+    "Rule": "The rule that was learnt.",
 }
 
 
@@ -100,6 +102,9 @@ def _results(result: Analysis) -> Iterator[Block]:
 
 def _figures(answers: Sequence[Question]) -> Iterator[Picture]:
     figures = {name: x for answer in answers for name, x in answer.figures().items()}
+    count = answers[0].sample.cells.count
+    if count[count > 0].min() < batches.SMALLEST_CELL:
+        figures.pop("EffectByBatch", None)
     for name, caption in _CAPTIONS.items():
         if name in figures:
             yield Picture(svg(figures[name]), caption)

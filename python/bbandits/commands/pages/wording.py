@@ -45,21 +45,22 @@ ADJUSTMENTS = {
     "holm": "The p-values are adjusted for their number by Holm's method (Holm 1979).",
     "bonferroni": "The p-values are adjusted for their number by Bonferroni's method.",
     "stepdown": "The p-values are adjusted for their number by a step-down method that allows for "
-    "their dependence.",
+    "their dependence (Romano and Wolf 2005).",
 }
 
 # What each option will add to the analysis. In a report, its question speaks for itself.
 _FURTHER = {
-    "covariates": "The tests adjust for {}, as measured before assignment.",
+    "covariates": "The tests adjust for {}, as measured before assignment (Rosenbaum 2002).",
     "other_outcomes": "The other outcomes are {}.",
     "index": "The mean of the standardized outcomes is analysed as a last outcome.",
     "reverse": "In that index, less is better of {}.",
     "over": "The differences are also estimated within each subgroup of {}.",
     "interactions": "The factors' two-way interactions are estimated too.",
-    "takeup": "Each arm's effect on those who take it up is estimated, with take-up in {}.",
+    "takeup": "Each arm's effect on those who take it up is estimated, with take-up in {} "
+    "(Anderson and Rubin 1949).",
     "bounds": "Bounds (Lee 2009) allow for outcomes that are missing.",
     "balance": "Balance within batches is checked for {}.",
-    "rule": "A rule for who should get which arm is learnt from {}.",
+    "rule": "A rule for who should get which arm is learnt from {} (Athey and Wager 2021).",
     "evaluate": "The rule that {} holds is valued.",
 }
 
