@@ -5,6 +5,7 @@ import math
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 
 _TABLE = re.compile(r"^(-{3,})\n(.*)\n\1\n((?:.*\n)*?)\1\n", re.MULTILINE)
 
@@ -50,12 +51,17 @@ def parts(report: str) -> Iterator[str | list[list[str]]]:
 
 
 def _cells(lines: Sequence[str]) -> list[list[str]]:
-    """Columns part where every line has two blanks."""
-    width = max(map(len, lines))
-    padded = [line.ljust(width) for line in lines]
-    inked = "".join(" " if set(column) == {" "} else "x" for column in zip(*padded, strict=True))
+    """Columns part where every line has two blanks, but for a heading, which may run over them."""
+    headings = {line for line in lines[1:] if "  " not in line.strip()}
+    columns = zip_longest(*(line for line in lines if line not in headings), fillvalue=" ")
+    inked = "".join(" " if set(column) == {" "} else "x" for column in columns)
     spans = [match.span() for match in re.finditer("x(?: ?x)*", inked)]
-    return [[line[start:stop].strip() for start, stop in spans] for line in padded]
+    return [
+        [line.strip(), *[""] * (len(spans) - 1)]
+        if line in headings
+        else [line[start:stop].strip() for start, stop in spans]
+        for line in lines
+    ]
 
 
 def as_html(report: str) -> str:

@@ -23,6 +23,7 @@ def test_the_plan_states_the_design_and_its_simulated_rates():
         result["boundary"][0], abs=5e-4
     )
     assert re.search("at the 10% level.*Holm.*subgroup of sex", page.text["Estimand and tests"])
+    assert "changes over the batches" in page.text["Estimand and tests"]
     rates = {row[0]: row[1] for row in page.rows["Power and error rates"]}
     assert rates["Power of the test"].startswith(f"{result.power:.3f} (")
     assert rates["Family-wise error rate, with every null true"].startswith(f"{result.fwer:.3f}")
@@ -76,6 +77,15 @@ def test_without_a_design_or_a_plan_the_report_claims_neither():
     with pytest.raises(InputError, match="already exists"):
         bbandits.analyze(table, level=90, report="r.html")
     assert Path("r.html").read_text(encoding="utf-8") == page.source
+
+
+def test_a_long_heading_does_not_merge_a_tables_columns():
+    table = bbandits.sim([0, 1], batch=3, size=40, eps=0.5, seed=1).to_frame()
+    table["hours_of_work_in_the_last_week"] = table.reward.abs().mask(table.index < 6)
+    bbandits.analyze(table, other_outcomes="hours_of_work_in_the_last_week", report="r.html")
+    page = Page("r.html")
+    assert ["Arm", "Missing", "Share"] in page.rows["Results"]
+    assert "The outcomes are reward, hours_of_work" in page.text["Methods"]
 
 
 def test_text_stays_text_and_the_pages_need_no_other_file():

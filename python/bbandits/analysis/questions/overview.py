@@ -73,7 +73,8 @@ class Overview(Question):
         if len(self.inquiry.outcomes) == 1:
             yield f"The outcome is {self.sample.name}, and the reference is arm {reference}."
         else:
-            yield f"The reference is arm {reference}."
+            names = listed([outcome.name for outcome in self.inquiry.outcomes])
+            yield f"The outcomes are {names}, and the reference is arm {reference}."
         yield self.on_clusters
         if self.experiment.minimize:
             yield "A lower outcome is better."

@@ -36,7 +36,8 @@ class Trend(Question):
 
     def _named(self, which: Bools) -> str:
         rows = self.inquiry.rows
-        noun = rows.heading.lower() + "s" * int(which.sum() > 1)
+        noun = "the row" if len(self.inquiry.each) > 1 else rows.heading.lower()
+        noun += "s" * int(which.sum() > 1)
         return f"{noun} {listed([rows.labels[k] for k in np.flatnonzero(which)])}"
 
     @property

@@ -15,6 +15,7 @@ from bbandits.commands.power.result import PowerResult
 from bbandits.commands.study.conduct import Model
 from bbandits.commands.study.file import StudyFile
 from bbandits.commands.study.keys import keys, keys_in, shown
+from bbandits.inference.constants import TREND_LEVEL
 from bbandits.text import plural
 
 _MOST_LOOKS = 50  # that the table of boundaries shows
@@ -151,6 +152,12 @@ def _estimand(study: StudyFile) -> Iterator[str]:
         yield "Where an effect changes over time, the estimand is its average over the units."
     elif study["analysis.estimand"] == "constant":
         yield "Each effect is taken to be the same in all batches."
+    elif study.method not in ("ols", "anytime") and study["analysis.variance"] != "published":
+        yield (
+            f"Each effect is taken to be constant, unless a test at the {TREND_LEVEL:.0%} level "
+            "finds that it changes over the batches. Its average over the units is then reported, "
+            "with the larger of the two p-values."
+        )
     if study["design.cluster"] or study["simulation.clusters"]:
         by_size = study["analysis.cluster_weights"] == "size"
         yield f"The effect is that on the average {'person' if by_size else 'cluster'}."
