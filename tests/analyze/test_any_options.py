@@ -40,6 +40,12 @@ FURTHER = [
     {"minimize": True},
     {"level": 80},
     {"detail": True},
+    {"estimand": "average"},
+    {"takeup": "took"},
+    {"bounds": True},
+    {"balance": "x region"},
+    {"rule": "x region"},
+    {"evaluate": "advised"},
 ]
 
 
@@ -52,6 +58,7 @@ def experiment(seed, arms, batches, size, outcome):
     data["family"] = data.groupby(["batch", "chosen_arm", "region"]).ngroup()
     for name in ("reward", "second", "x"):
         data.loc[rng.random(n) < rng.choice([0, 0, 0.2]), name] = np.nan
+    data["took"], data["advised"] = (data.chosen_arm > 0) & (rng.random(n) < 0.7), data.sex
     return data
 
 
@@ -72,6 +79,13 @@ def faults(result):
         "a missing value in a sentence": not re.search(r"\bnan\b|\b(is|to|=|reward) \.\B", report),
     }
     return [fault for fault, holds in checks.items() if not np.all(holds)]
+
+
+def test_an_average_without_a_test_of_its_own_has_none():
+    """The only successes are in a batch that lacks arm 2, so the draws alone have a p-value."""
+    data = experiment(214883, 3, 4, 5, "rate")
+    result = bbandits.analyze(data, estimand="average", **TESTS[1])
+    assert faults(result) == [] and np.isnan(result["table"][1, 2])
 
 
 @settings(max_examples=120, phases=[Phase.generate])

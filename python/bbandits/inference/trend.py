@@ -90,4 +90,4 @@ def settled(
     z = np.copysign(np.fmin(np.abs(constant.z), np.abs(average.z)), average.z)
     p = np.fmax(constant.p, average.p)
     cautious = Inference.from_interval(average.estimate, z, p, lower, upper, level)
-    return Inference(*np.where(changes, cautious, constant))
+    return Inference(*np.where(changes, cautious.only_where(np.isfinite(average.z)), constant))
