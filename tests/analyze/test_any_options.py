@@ -88,6 +88,19 @@ def test_an_average_without_a_test_of_its_own_has_none():
     assert faults(result) == [] and np.isnan(result["table"][1, 2])
 
 
+def test_an_adjusted_rate_without_events_keeps_a_wide_interval():
+    options = {"probabilities": "p", "method": "aipw", "covariates": "x region"}
+    result = bbandits.analyze(experiment(441399, 2, 4, 4, "rate"), **options)
+    assert result["means"][0, 2] > 0.35  # Wilson's interval for 0 of 4 ends at .49
+    assert result.figures()
+
+
+def test_certain_take_up_in_a_few_units_bounds_nothing():
+    options = {"takeup": "took", "covariates": "x region", "over": "sex", "estimand": "average"}
+    result = bbandits.analyze(experiment(146101, 4, 4, 24, "gift"), **options)
+    assert result["takeup"][4, 4:].tolist() == [-np.inf, np.inf]
+
+
 @settings(max_examples=120, phases=[Phase.generate])
 @given(
     st.tuples(st.integers(0, 10**6), st.integers(2, 4), st.integers(1, 5), st.integers(3, 40)),

@@ -59,6 +59,8 @@ def arm_table(method: Method, sample: Sample) -> ArmTable:
     if effect := method.overall.design_effect:
         of_differences = float(np.nan_to_num(effect.factor, nan=1.0).mean())
         widening = Widening(widening.added, *_design_effect(method, sample), of_differences)
+    if table.scale.binary and not table.history.binary:
+        widening = widening._replace(left=1 - (inquiry.r2 or 0.0))
     return replace(table, widening=widening)
 
 

@@ -20,6 +20,9 @@ class Widening(NamedTuple):
     factor: Floats | float = 1.0  # where units depend on each other
     df: Floats | float = math.inf  # of that factor
     of_differences: float = 1.0  # the same factor for a difference between arms
+    # Of a 0/1 outcome's variance mu (1 - mu), the share that covariates leave. It is a floor, since
+    # an arm without events shows no spread.
+    left: float = 0.0
 
 
 def mean_intervals(
@@ -63,13 +66,14 @@ class _MeanTest:
 
     def at(self, null: float | Floats) -> Statistic:
         fit, variance = self.fit, self.fit.covariance.diagonal()
-        added, factor, df, _ = self.widening
+        added, factor, df, _, left = self.widening
         if self.binary:
             of_others = np.maximum(variance - fit.own * fit.variances, 0)
             mean, variance = fit.means.clip(0, 1), of_others + fit.own * null * (1 - null)
         else:
             mean, df = fit.means, np.minimum(df, fit.df)
             variance = variance + np.maximum(fit.slope * (null - mean), 0)
+            variance = np.fmax(variance, left * fit.own * null * (1 - null))
         se = np.sqrt(factor * variance + added)
         t = ratio(mean - null, se)
         return Statistic(

@@ -86,9 +86,10 @@ class ArmTable:
             )
         else:
             variances = self._fit.variances[seen, None]
-            if self._are_rates and not self.history.binary:
-                variances = np.maximum(variances, means * (1 - means))
             units = variances / self._quasi_variances[seen, None]
+            if left := self.widening.left:
+                units = np.maximum(units, means * (1 - means) / self._quasi_variances[seen, None])
+                units = np.minimum(units, self._arms.count[seen, None] / left)
             state = Moments(units, units * means, None)
             if self._are_rates:
                 first, second = thompson.posterior(state)

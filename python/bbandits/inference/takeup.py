@@ -18,6 +18,7 @@ from bbandits.inference.estimate import critical_value
 
 _INFINITY = math.pi / 2
 _TOLERANCE = 1e-10  # in the angle
+_NEAR_INFINITY = 1e-4  # in the angle: a b of 10,000 times the typical size
 _ANGLES_TRIED = 24  # for a b that is rejected, where the first stage is not
 
 # From b, any number with the sign of the arm's effect on y - b t, or that effect's p-value.
@@ -71,7 +72,9 @@ def anderson_rubin(
         return z(angle) + step * nearness**2 - critical
 
     at_infinity = _INFINITY - centre
-    rejected = [angle for angle in (at_infinity, at_null) if excess(angle) > 0]
+    # Where take-up is certain, the test at infinity alone may have no variance, and says nothing.
+    is_bounded = all(excess(at_infinity + side * _NEAR_INFINITY) > 0 for side in (-1, 0, 1))
+    rejected = [at_infinity] * is_bounded + [at_null] * (excess(at_null) > 0)
     if not rejected:
         worst = max(np.linspace(0, math.pi, _ANGLES_TRIED + 1).tolist(), key=excess)
         rejected = [worst] * (excess(worst) > 0)
