@@ -81,13 +81,14 @@ def with_columns(data, stem, count):
 
 
 def covariates_and_outcomes():
+    """In wall time, since the idle threads of numpy's BLAS would count as processor time."""
     for size in (200, 5000):
         data = bbandits.sim([0, 0.05, 0.1], greedy=True, batch=10, size=size, seed=1).to_frame()
         data, covariates = with_columns(data, "x", 20)
         data, outcomes = with_columns(data, "y", 5)
         for name, design in {"the randomization test": {"greedy": True}, "BOLS": {}}.items():
             one, adjusted, six = (
-                cpu(partial(analyse, data, threads=1, **design, **more), 3)
+                seconds(partial(analyse, data, threads=1, **design, **more), 5)
                 for more in ({}, {"covariates": covariates}, {"other_outcomes": outcomes})
             )
             print(
@@ -96,7 +97,7 @@ def covariates_and_outcomes():
             )
     data, covariates = with_columns(experiment(10**6, 4, 50, binary=False), "x", 50)
     tracemalloc.start()
-    took = cpu(partial(analyse, data, covariates=covariates), 1)
+    took = seconds(partial(analyse, data, covariates=covariates), 1)
     peak = tracemalloc.get_traced_memory()[1] / data.memory_usage().sum()
     tracemalloc.stop()
     print(f"A million rows, 50 covariates: {took:.1f} s; extra memory {peak:.2f} times the data")

@@ -6,6 +6,7 @@ python benchmarks/headline.py [folder with your copy of the SSC package]
 import os
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 
@@ -99,14 +100,14 @@ def main(folder):
     for name in ("greedy study", "Thompson study", "Thompson, 5 arms"):
         gain = ours(*STUDIES[name], threads=1) / ours(*STUDIES[name], threads=2)
         print(f"two cores against one, {name}: {gain:.2f}")
-    # In the stand-in, as in Stata, the work stays on threads.
     with Stata() as stata:
         for name in ("greedy study", "Thompson study", "Thompson, 5 arms"):
             means, thompson, size, n = STUDIES[name]
             line = f"bbandits_sim {' '.join(map(str, means))}, monte_carlo n({n}) seed(1) clear"
             line += " thompson" * thompson
-            own = seconds(lambda line=line: stata.run(line), 2) / n
+            own, alone = (seconds(partial(stata.run, line + x), 3) / n for x in ("", " threads(1)"))
             row(f"{name}, through the ado file", own, ssc and theirs(ssc, means, thompson, size))
+            print(f"two cores against one, through the ado file: {alone / own:.2f}")
     few, many = (1000 * ours([1.0, 1.0], False, 100, 1000, batch=x) for x in (3000, 30_000))
     print(f"30,000 batches against 3,000: {many / few:.1f}")
     for thompson, means in ((False, [1, 1.15]), (True, [0.5, 0.56])):

@@ -22,11 +22,6 @@ from bbandits.model.experiment import Experiment, Mechanism
 from bbandits.model.record import Analysed, Record
 from bbandits.model.sample import Sample
 
-# Rough seconds of one core: for each cell and for each shuffled unit in a draw, and for each batch
-# of a test. An interval takes so many more rounds of draws.
-_CELL, _UNIT, _BATCH, _FOR_AN_INTERVAL = 6e-7, 3e-8, 5e-3, 5
-_LONG = 30
-
 
 def default_draws(tests: int, level: float) -> int:
     """Enough for the smallest of so many p-values to pass Holm's adjustment."""
@@ -83,15 +78,6 @@ class Draws:
     @cached_property
     def _plain_replay(self) -> tuple[Design, Record]:
         return self.experiment.replay(self.mechanism)
-
-    def is_long(self, pairs: int) -> bool:
-        """Whether the tests of so many pairs, with their intervals, may take a minute."""
-        sample = self.sample
-        per_draw = _CELL * math.prod(sample.shape)
-        if not sample.scale.binary:
-            per_draw += _UNIT * sample.sizes.sum() * 2 / len(sample.arms)
-        draws = self.draws + _FOR_AN_INTERVAL * min(self.draws, 1000)
-        return bool(pairs * (draws * per_draw + _BATCH * len(sample.batches)) > _LONG)
 
     def of_contrasts(self, comparisons: Sequence[Comparison]) -> Drawn:
         """The same pairs for each outcome, from one set of draws."""

@@ -4,7 +4,6 @@ from functools import cached_property
 
 import numpy as np
 
-from bbandits import progress
 from bbandits.analysis.comparison import Comparison
 from bbandits.analysis.draws import Drawn, SharpNull
 from bbandits.analysis.inquiry import Inquiry
@@ -16,7 +15,6 @@ from bbandits.analysis.methods.base import (
 from bbandits.arrays import Bools, Floats
 from bbandits.errors import InputError
 from bbandits.inference.inversion import Inference
-from bbandits.text import plural, wrapped
 
 
 class Randomization(Method):
@@ -69,15 +67,6 @@ class Randomization(Method):
     @cached_property
     def drawn(self) -> Drawn:
         """Of the main table."""
-        pairs = len(self.inquiry.family.contrasts)
-        if not self.options.rerandomize and self.draws.is_long(pairs):
-            progress.say(
-                wrapped(
-                    f"The randomization test of {plural(pairs, 'pair')} of arms, with "
-                    f"{self.draws.draws:,} draws each, may take minutes. method(bols) answers at "
-                    "once, and rerandomize() sets the draws."
-                )
-            )
         return self.draws.of_contrasts([x.comparison for x in self.each])
 
     def test(self, comparison: Comparison) -> Inference:
