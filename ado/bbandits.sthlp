@@ -77,7 +77,7 @@ Show the last results again
 {synopt:{opt stationary}}assume that rewards do not drift, for a more powerful randomization test{p_end}
 {synopt:{opt rerandomize(#)}}draws of the randomization test; default is 1,999, or more with many tests{p_end}
 {synopt:{opt seed(#)}}seed of the draws{p_end}
-{synopt:{opt threads(#)}}cores for the draws; default is all, up to 8{p_end}
+{synopt:{opt threads(#)}}cores for the draws; default is all{p_end}
 {synopt:{opt variance(name)}}of BOLS: {cmd:guarded} (the default) or {cmd:published}{p_end}
 {synopt:{opt batch_weights(name)}}in BOLS: {cmd:size} (the default) or {cmd:equal}{p_end}
 {synopt:{opt aipw}}add, for comparison, the AIPW that assumes no drift{p_end}
@@ -91,7 +91,7 @@ Show the last results again
 {synopt:{opt epsilon}}the same as {cmd:greedy}{p_end}
 {synopt:{opt t:hompson}}Thompson sampling{p_end}
 {synopt:{opt sae}}successive elimination{p_end}
-{synopt:{opt pol:icy(name)}}one of these, or {cmd:exploration}, {cmd:softmax}, {cmd:ucb} or {cmd:uniform}{p_end}
+{synopt:{opt pol:icy(name)}}one of these, or {cmd:linear}, {cmd:exploration}, {cmd:softmax}, {cmd:ucb} or {cmd:uniform}{p_end}
 {synopt:{opt e:ps(#)}}exploring share; default is 0.1{p_end}
 {synopt:{opt c:lipping(#)}}floor on every arm's share; default is 0.05{p_end}
 {synopt:{opt mix(#)}}share that was spread evenly{p_end}

@@ -100,7 +100,7 @@ follows a multinomial logit in the values, with the coefficient beta.
 {synopt:{opt clear}}let a generated simulation replace unsaved data{p_end}
 {synopt:{opt nograph}}draw no graphs{p_end}
 {synopt:{opt tw:options(options)}}{help twoway_options} for the graphs{p_end}
-{synopt:{opt threads(#)}}number of cores to use; default is all, up to 8{p_end}
+{synopt:{opt threads(#)}}number of cores to use; default is all{p_end}
 {synoptline}
 {p2colreset}{...}
 

@@ -68,7 +68,7 @@ with any {help bbandits_race##agents:settings} in parentheses, as in {cmd:greedy
 {synopt:{opt runs(#)}}number of runs, each on a fresh problem; default is 2,000{p_end}
 {synopt:{opt size(#)}}number of pulls in a batch; default is 1{p_end}
 {synopt:{opt seed(#)}}random-number seed; by default drawn from Stata's generator{p_end}
-{synopt:{opt threads(#)}}number of cores to use; default is all, up to 8{p_end}
+{synopt:{opt threads(#)}}number of cores to use; default is all{p_end}
 
 {syntab:Reporting}
 {synopt:{opt window(first last)}}steps of the summary's final columns; default is the last 100{p_end}

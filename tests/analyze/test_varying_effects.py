@@ -110,6 +110,18 @@ def test_of_many_arms_the_short_report_has_the_leaders_and_the_reference():
     assert shown(detail=True) == list(range(20))
 
 
+def test_of_many_arms_the_short_table_hides_no_finding():
+    arm = np.arange(4000) // 2 % 20
+    data = frame(arm / 200 - (arm == 3) + (-1.0) ** np.arange(4000), arm, 0 * arm)
+
+    def shown(**options):
+        table = bbandits.analyze(data, **options).report().split("--\n")[2]
+        return [int(line.split()[0]) for line in table.splitlines()[:-1]]
+
+    assert shown() == [3, *range(12, 20)] and shown(minimize=True) == list(range(1, 9))
+    assert shown(detail=True) == list(range(1, 20))
+
+
 def test_successes_that_come_in_first_do_not_inflate_the_means():
     rng, batch = np.random.default_rng(1), np.arange(20_000) // 4000
     reward = 1.0 * (rng.random(20_000) < 0.2)

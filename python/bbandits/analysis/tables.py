@@ -1,7 +1,7 @@
 """The parts from which an analysis's printed tables and stored matrices are made."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, compress, cycle
 
 import numpy as np
 
@@ -18,6 +18,7 @@ TABLE = ("estimate", "se", "p", "p_adjusted", "lower", "upper")  # the layout of
 INTERVAL = ("estimate", "lower", "upper")
 _WIDTH = 79
 _NAMES_SHOWN = 12
+MOST_SHOWN, LEADERS = 12, 8  # arms, in the short report
 
 
 def listed(names: Sequence[str]) -> str:
@@ -44,7 +45,9 @@ def table_of_tests(
     inference: Inference,
     p_adjusted: Floats | None = None,
     at_floor: Bools | None = None,
+    shown: Bools | None = None,
 ) -> str:
+    """`shown` picks among the family's names, alike in every panel."""
     names, mcompare = list(family.names), inquiry.mcompare
     if family.reference is not None:
         names = coded_names(inquiry.sample.arms)
@@ -59,6 +62,8 @@ def table_of_tests(
     numbers = [list(map(number, row)) for row in np.column_stack(list(columns.values()))]
     for row in [] if at_floor is None else np.flatnonzero(at_floor):
         numbers[row][2:-2] = [f"<{p}" for p in numbers[row][2:-2]]
+    if shown is not None:
+        names, numbers = list(compress(names, shown)), list(compress(numbers, cycle(shown)))
     return named_table([family.heading, *columns], names, numbers, family.subgroups)
 
 

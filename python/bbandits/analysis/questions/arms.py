@@ -17,7 +17,7 @@ from bbandits.analysis.figures import (
     over_time,
 )
 from bbandits.analysis.questions.base import Question
-from bbandits.analysis.tables import INTERVAL, by_arm, named_table
+from bbandits.analysis.tables import INTERVAL, LEADERS, MOST_SHOWN, by_arm, named_table
 from bbandits.arrays import Floats, Ints, ratio
 from bbandits.figures.spec import Figure, Panel
 from bbandits.inference.arm_table import ArmTable
@@ -31,7 +31,6 @@ _EVALUATION = (
     "optimal_mean", "optimal_reward", "actual_reward_mean", "actual_reward",
     "uniform_reward_mean", "uniform_reward",
 )  # fmt: skip
-MOST_SHOWN, LEADERS = 12, 8  # arms, in the short report
 _WORTH_EXPLAINING = 0.5  # of an estimate's standard error, as a gap between the two tables
 
 

@@ -7,7 +7,16 @@ import numpy as np
 
 from bbandits.analysis.figures import contrast_figure
 from bbandits.analysis.questions.base import Question
-from bbandits.analysis.tables import TABLE, by_contrast, capitalized, listed, table_of_tests
+from bbandits.analysis.tables import (
+    LEADERS,
+    MOST_SHOWN,
+    TABLE,
+    by_contrast,
+    capitalized,
+    listed,
+    table_of_tests,
+)
+from bbandits.arrays import Bools
 from bbandits.figures.posteriors import MOST_PANELS
 from bbandits.figures.spec import Figure
 from bbandits.inference.factors import assumes_no_interaction
@@ -20,11 +29,24 @@ class Estimates(Question):
     def answer(self) -> None:
         self.family, self.table = self.inquiry.rows, self.method.table
 
+    def _shown(self) -> Bools:
+        """Of many arms, the short report has the leaders, and hides no finding."""
+        names, is_few = len(self.family.names), len(self.sample.arms) <= MOST_SHOWN
+        if is_few or self.options.is_detailed or self.family.reference is None:
+            return np.ones(names, bool)
+        shown = (self.table.adjusted <= 1 - self.options.level / 100).reshape(-1, names).any(axis=0)
+        first = self.table.tests.estimate[:names]
+        shown[np.argsort(first if self.experiment.minimize else -first)[:LEADERS]] = True
+        return np.asarray(shown)
+
     def lines(self) -> Iterator[str]:
         yield wrapped(f"{self.family.title}, by {self.method.title}")
         if test_value := self.options.test_value:
             yield f"The p-values test that each is {test_value:g}."
-        yield table_of_tests(self.inquiry, self.family, *self.table[:2], self.method.at_floor)
+        shown, at_floor = self._shown(), self.method.at_floor
+        yield table_of_tests(self.inquiry, self.family, *self.table[:2], at_floor, shown)
+        if not shown.all():
+            yield f"Of {len(shown):,} arms, these lead or differ significantly; detail shows all."
         if self.inquiry.mcompare == "stepdown":
             yield "The adjusted p-values hold over all the rows of this table."
 
