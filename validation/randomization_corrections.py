@@ -15,7 +15,8 @@ import numpy as np
 from bbandits.commands.sim import SimOptions
 from bbandits.engine.blocks import Block
 from bbandits.inference import randomization, statistics
-from bbandits.inference.randomization import Pair, monte_carlo_p, replayed
+from bbandits.inference.randomization import Pair, monte_carlo_p
+from bbandits.inference.randomization_draws import replayed
 from bbandits.model.record import BatchUnits, Outcomes, Record, RecordedBatch
 from experiments import Experiment
 

@@ -18,13 +18,18 @@ from bbandits.engine.workers import Workers
 from bbandits.inference.constants import POWER_DRAWS
 from bbandits.inference.drift import shows_drift
 from bbandits.inference.randomization import Pair, further_draws, joint_test, monte_carlo_p
-from bbandits.inference.randomization_intervals import contrast_tests, outcome_tests
+from bbandits.inference.randomization_intervals import outcome_tests
 from bbandits.inference.randomization_power import _is_open, _stages, randomization_p
 from bbandits.inference.stopping import BOUNDARIES
 from bbandits.model.record import BatchUnits, Outcomes, Record, RecordedBatch
 from bbandits.model.stopping import StoppingRule
 from experiments import Experiment
 from inference.helpers import PAIR, history_of
+
+
+def contrast_tests(design, record, pairs, null, *settings):
+    """Of the record's own outcome."""
+    return outcome_tests(design, record, None, pairs, *settings, null=null).inferences[0]
 
 
 def planned(means, **options):

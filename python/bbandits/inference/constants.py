@@ -129,6 +129,24 @@ PENDING_SHARE, PENDING_BY_CHANCE = 0.5, 1e-3
 # narrows the bounds by 1/(2 x 100).
 UNITS_FOR_A_LEVEL = 100
 
+# Factors, subgroups and the winner. Check: those parts of question_rates.py.
+
+# Where batches lack some of a factor's settings, an arm's variance is at least this share of the
+# common one. Else a batch whose few arms happen to show no spread would take all the weight.
+LEAST_VARIANCE = 0.25
+# The test that subgroups do not differ takes so many pairs of arms, and so many leaders may rule an
+# arm out as the best. Both keep the time linear in the arms, and can only cost power.
+MOST_PAIRS, MOST_RIVALS = 200, 12
+# The hybrid interval spends this share of alpha on all contrasts at once, as Andrews, Kitagawa and
+# McCloskey (2024) advise.
+HYBRID_SHARE = 0.1
+# A correction of more standard errors than this follows the lead and not the effect, so the report
+# then gives only the interval.
+LARGEST_CORRECTION = 1.0
+
+# The level at which the batches show drift, so that `stationary` is refused. A false alarm costs
+# only that option's power. Check: test_randomization.py.
+DRIFT_LEVEL = 0.01
 
 # The table of arms. Check: the parts arm_table and over_people of question_rates.py.
 

@@ -3,9 +3,8 @@
 import numpy as np
 from scipy import special
 
+from bbandits.inference.constants import DRIFT_LEVEL
 from bbandits.model.history import History
-
-_LEVEL = 0.01
 
 
 def shows_drift(history: History) -> bool:
@@ -29,4 +28,4 @@ def shows_drift(history: History) -> bool:
     if varies.sum() < 2:
         return False
     statistic = (residual.sum(axis=(1, 2))[varies] ** 2 / by_batch[varies]).sum()
-    return bool(min(p_trend, special.chdtrc(varies.sum() - 1, statistic)) < _LEVEL / 2)
+    return bool(min(p_trend, special.chdtrc(varies.sum() - 1, statistic)) < DRIFT_LEVEL / 2)

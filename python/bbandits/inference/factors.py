@@ -14,13 +14,13 @@ import numpy as np
 
 from bbandits.arrays import Bools, Floats, Ints
 from bbandits.errors import Code, InputError
+from bbandits.inference.constants import LEAST_VARIANCE
 from bbandits.inference.procedures import Fitted, Procedure
 from bbandits.inference.terms import Terms
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.history import History
 
 _MOST_TERMS = 400_000  # effects x the arms in the longest
-_LEAST_VARIANCE = 0.25  # of an arm, as a share of the common one, where batches lack settings
 
 
 @dataclass(frozen=True)
@@ -223,4 +223,4 @@ class HeldSettings(Terms):
     def _floored(self, squares: Floats, df: Floats) -> Floats:
         """Lest a batch whose few arms happen to show no spread take all the weight."""
         common = squares.sum(axis=0) / np.maximum(df.sum(axis=0), 1)
-        return np.maximum(squares, _LEAST_VARIANCE * common * df * self.is_partial)
+        return np.maximum(squares, LEAST_VARIANCE * common * df * self.is_partial)

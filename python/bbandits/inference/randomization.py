@@ -9,21 +9,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from bbandits.arrays import Floats, ratio
 from bbandits.engine.blocks import Block
 from bbandits.engine.loop import play
-from bbandits.engine.permutation import Bundling, permutation
 from bbandits.engine.pools import NormalPool, OutcomePool, Pool, RatePool
-from bbandits.engine.replay import Null, Observed, Replay
-from bbandits.engine.shifts import Flips, unmoved
+from bbandits.engine.replay import Observed
 from bbandits.engine.workers import Workers
 from bbandits.errors import InputError
 from bbandits.inference.constants import DEFAULT_DRAWS as DEFAULT_DRAWS
-from bbandits.inference.constants import DRAWS_FOR_A_LIMIT, ENOUGH_AS_LARGE, FEWEST_BUNDLES
+from bbandits.inference.constants import DRAWS_FOR_A_LIMIT, ENOUGH_AS_LARGE
+from bbandits.inference.randomization_draws import as_moments, draw_blocks, replayed
 from bbandits.inference.randomization_outcomes import Tested
 from bbandits.inference.statistics import Score, Shape, joint_statistic, spreads_alike
 from bbandits.model.cells import Cells, ClusterCells
@@ -31,8 +30,7 @@ from bbandits.model.design import Design
 from bbandits.model.record import Analysed, Record
 from bbandits.model.stopping import Reason, Status
 
-_BYTES_HELD, _CELLS_SCORED_AT_ONCE, _FLOAT = 200_000_000, 60_000, np.dtype(float)
-_MOST_RUNS = 4000  # of a block, past which numpy's cost per call no longer shows
+_CELLS_SCORED_AT_ONCE = 60_000
 _TIE = 1e-9
 _STAGE = 1e4  # more than any statistic that a draw reaches
 
@@ -57,109 +55,6 @@ def further_draws(reached: float, made: int, most: int, stop_early: bool) -> int
         return 0
     end = next((x for x in (DRAWS_FOR_A_LIMIT, DEFAULT_DRAWS) if x > made), 3 * made + 2)
     return min(end, most) - made
-
-
-def _kept_as(record: Record) -> np.dtype[Any]:
-    """The type of the drawn cells of its own outcome. Those of 0/1 outcomes are small numbers."""
-    return np.min_scalar_type(max(record.sizes)) if record.binary and record.is_real else _FLOAT
-
-
-def draw_blocks(
-    record: Record, draws: int, seed: int, stream: int, own: int, riders: int = 0
-) -> list[Block]:
-    """Blocks of bounded memory. Each `stream` has random numbers of its own.
-
-    For each batch and stratum, a draw holds so many cells of the record's outcome, and of riders.
-    """
-    size = own * (2 if record.binary else 3) * _kept_as(record).itemsize + riders * 3 * 8
-    size *= len(record.batches) * len(record.batches[0].assigned)
-    # A batch takes about as long for one draw as for 200, so a long design may hold more.
-    fitting = max(_BYTES_HELD // size, min(2 * _BYTES_HELD // size, 200), 1)
-    blocks = math.ceil(draws / min(fitting, _MOST_RUNS))
-    sizes = np.diff(np.arange(blocks + 1) * draws // max(blocks, 1)).tolist()
-    return [Block(seed, (stream << 20) + k, runs, runs) for k, runs in enumerate(sizes)]
-
-
-class Drawn(NamedTuple):
-    """A block's draws. Cells are batches x strata x arms x runs."""
-
-    own: Cells | None  # of the record's last version, under the shift
-    riders: list[Cells]  # before any shift; with a shift, by new and by observed arm
-    gained: Floats  # the successes that a shift added to the record's last version
-    status: Status
-
-
-def replayed(
-    design: Design,
-    outcomes: Sequence[Tested],
-    arms: Sequence[int],
-    block: Block,
-    shifts: Sequence[float] | None = None,
-    pool: Pool | None = None,
-) -> Drawn:
-    """With `shifts` of the record's own outcome, the block is run for each, side by side."""
-    record, arms = outcomes[0].record, list(arms)
-    runs = block.runs * (1 if shifts is None else len(shifts))
-    null = _null(outcomes, arms, block, shifts, pool)
-    replay = Replay(design, record, null, block.streams())
-    observed = [_moments(cells)[:, :, arms] for x in outcomes for cells in x.rider_cells]
-    if null.shift is not None:
-        observed = [unmoved(cells) for cells in observed]
-    shape = len(record.batches), len(record.batches[0].assigned), len(arms), runs
-    riders = [x.map(lambda part: np.empty((*part.shape[:-1], runs))) for x in observed]
-    own = None
-    if not all(outcome.riders for outcome in outcomes):
-        own = Cells(*np.empty((2 if record.binary else 3, *shape), _kept_as(record)))
-    gained = np.zeros(shape if riders and null.flips is not None else (shape[0], 1, 1, runs))
-    for batch, step in enumerate(play(design, replay, replay, runs)):
-        if own is not None:
-            _store(own, batch, step.cells)
-        dealt = replay.dealt[1:] or [cells[batch] for cells in observed]
-        for kept, cells in zip(riders, dealt, strict=True):
-            _store(kept, batch, cells)
-        if riders:
-            gained[batch] = replay.gained
-    return Drawn(own, riders, gained, step.status)
-
-
-def _null(
-    outcomes: Sequence[Tested],
-    arms: list[int],
-    block: Block,
-    shifts: Sequence[float] | None,
-    pool: Pool | None,
-) -> Null:
-    record, shift, flips = outcomes[0].record, None, None
-    if shifts is not None and pool is None:
-        shift = np.repeat(shifts, block.runs)
-        if record.binary and shift.any():
-            flips = Flips(next(x for x in outcomes if x.is_own).rates(arms, shift))
-    riders = [record.by_batch(values) for outcome in outcomes for values in outcome.riders]
-    size = 1
-    if record.batches[0].units is not None:
-        size = max(int(record.assigned[:, :, arms, 0].sum()) // FEWEST_BUNDLES, 1)
-    permutations = [
-        permutation(
-            batch,
-            arms,
-            shift is not None,
-            record.binary,
-            [values[t] for values in riders],
-            Bundling(size, (block.seed, t)),
-        )
-        for t, batch in enumerate(record.batches)
-    ]
-    return Null(arms, permutations, shift, flips, 1 if shifts is None else len(shifts), pool)
-
-
-def _store(kept: Cells, batch: int, cells: Cells) -> None:
-    kept.count[batch], kept.total[batch] = cells.count, cells.total
-    if kept.squares is not None:
-        kept.squares[batch] = cells.squares
-
-
-def _moments(cells: Cells) -> Cells:
-    return Cells(cells.count, cells.total, cells.squares).map(partial(np.asarray, dtype=float))
 
 
 def by_slices(score: Callable[[slice], Floats], cells: Cells) -> Floats:
@@ -236,8 +131,8 @@ def joint_test(
     tested, arms = Tested(record, outcome), range(design.arms)
     trust = 1.0 if tested.steers else _most_trust(design, tested, tested.cells)
     statistic = partial(joint_statistic, shape=tested.shape(arms), most_trust=trust)
-    observed = float(statistic(_moments(tested.cells))[0])
-    if not _moments(tested.cells).pooled().pooled().pooled().squares:
+    observed = float(statistic(as_moments(tested.cells))[0])
+    if not as_moments(tested.cells).pooled().pooled().pooled().squares:
         observed = math.nan  # the outcomes do not vary
     earliness = float(_earliness(design, tested, _observed_status(design, record))[0])
     drawn, streams, cells = np.zeros(0), count(), (design.arms, design.arms * len(tested.riders))
@@ -255,7 +150,7 @@ def _joint_draws(
 ) -> Floats:
     drawn = replayed(design, [outcome], range(design.arms), block)
     cells = drawn.own or drawn.riders[0]
-    found = by_slices(lambda runs: statistic(_moments(cells[..., runs])), cells[:, :, :2])
+    found = by_slices(lambda runs: statistic(as_moments(cells[..., runs])), cells[:, :, :2])
     return found + _earliness(design, outcome, drawn.status)
 
 
@@ -314,7 +209,7 @@ class Pair:
             return values[..., runs] if values.shape[-1] > 1 else values
 
         strata = own(self.record.assigned).sum(axis=2) if self._by_stratum else None
-        cells = _moments(cells)
+        cells = as_moments(cells)
         return Score(cells, shape, own(np.atleast_1d(self._trust)), strata, self.stationary)
 
     @cached_property
@@ -368,7 +263,7 @@ class Pair:
             return RatePool(self.outcome.rates(self.arms, shift))
         if units is None:
             offsets = np.array([shift, np.zeros_like(shift)])
-            both = _moments(self.cells).pooled().pooled().rescaled(-offsets).pooled()
+            both = as_moments(self.cells).pooled().pooled().rescaled(-offsets).pooled()
             assert both.squares is not None
             return NormalPool(both.mean + offsets, np.sqrt(ratio(both.squares, both.count)))
 

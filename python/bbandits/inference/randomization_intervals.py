@@ -22,14 +22,8 @@ from bbandits.inference.constants import (
 from bbandits.inference.estimate import critical_value
 from bbandits.inference.inversion import Inference
 from bbandits.inference.multiplicity import stepdown
-from bbandits.inference.randomization import (
-    Pair,
-    adapts,
-    as_large,
-    draw_blocks,
-    further_draws,
-    shared_draws,
-)
+from bbandits.inference.randomization import Pair, adapts, as_large, further_draws, shared_draws
+from bbandits.inference.randomization_draws import draw_blocks
 from bbandits.inference.randomization_outcomes import Tested
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.design import Design
@@ -328,19 +322,3 @@ def _first_nulls(test: _Test) -> list[float]:
 def _is_biased(test: _Test) -> bool:
     """Whether the root of the statistic needs draws to become the estimate."""
     return test.varies and test.pair.outcome.steers and adapts(test.pair.design)
-
-
-def contrast_tests(
-    design: Design,
-    record: Record,
-    pairs: Contrasts,
-    null: float,
-    level: float,
-    draws: int,
-    seed: int,
-    workers: Workers,
-    stationary: bool = False,
-) -> Inference:
-    """Of the record's own outcome."""
-    settings = level, draws, seed, workers, stationary
-    return outcome_tests(design, record, None, pairs, *settings, null=null).inferences[0]

@@ -11,7 +11,8 @@ import numpy as np
 from bbandits.arrays import Floats
 from bbandits.engine.blocks import Block
 from bbandits.engine.workers import Workers
-from bbandits.inference.randomization import Pair, by_slices, draw_blocks, monte_carlo_p, replayed
+from bbandits.inference.randomization import Pair, by_slices, monte_carlo_p
+from bbandits.inference.randomization_draws import draw_blocks, replayed
 from bbandits.inference.randomization_outcomes import Tested
 from bbandits.inference.statistics import Amounts
 from bbandits.model.cells import Cells

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from bbandits.arrays import Floats, Ints
+from bbandits.inference.constants import MOST_PAIRS
 from bbandits.inference.inversion import ContrastTest
 from bbandits.inference.multiplicity import simes
 from bbandits.inference.procedures import Procedure
@@ -14,7 +15,6 @@ from bbandits.inference.terms import Terms
 from bbandits.model.contrasts import Contrasts
 from bbandits.model.history import History
 
-_MOST_PAIRS = 200
 _POINTS, _ROUNDS = 7, 5  # of the search for the common value; a round narrows it to a third
 
 
@@ -73,7 +73,7 @@ def arms_by_subgroups_p(history: History, subgroup: Ints, procedure: Procedure) 
     """
     units = history.sums.count.sum(axis=1)
     order = np.argsort(-units, kind="stable")
-    pairs = Contrasts.all_pairs(len(units))[: max(_MOST_PAIRS, len(units) - 1)]
+    pairs = Contrasts.all_pairs(len(units))[: max(MOST_PAIRS, len(units) - 1)]
     contrasts = in_subgroups(replace(pairs, arms=order[pairs.arms]), subgroup)
     test = procedure.fit(Terms(history, contrasts)).test
     return heterogeneity(test, subgroup.max() + 1, history.runs).p

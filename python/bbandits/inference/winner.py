@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from bbandits.arrays import Bools, Floats, ratio
+from bbandits.inference.constants import HYBRID_SHARE, LARGEST_CORRECTION, MOST_RIVALS
 from bbandits.inference.estimate import critical_value
 from bbandits.inference.inversion import UNBOUNDED, crossing
 from bbandits.inference.procedures import Procedure
@@ -17,9 +18,6 @@ from bbandits.model.history import History
 _TIE = 1e-6  # standard errors
 _NODES = np.linspace(-7, 7, 85)[:, None]  # of a standard normal factor
 _NODE_WEIGHTS = special.softmax(-(_NODES[:, 0] ** 2) / 2)
-_MOST_RIVALS = 12
-_BETA = 0.1
-_LARGEST_CORRECTION = 1.0
 
 
 class Winner(NamedTuple):
@@ -64,7 +62,7 @@ def winner(
     if (lead > _TIE).all():
         down = np.fmin.reduce(ratio(lead, pull), initial=np.inf)
         up = np.fmin.reduce(ratio(lead, -pull), initial=np.inf)
-        middle, low, high = _hybrid(down, up, _largest_z(loadings, _BETA * alpha), alpha)
+        middle, low, high = _hybrid(down, up, _largest_z(loadings, HYBRID_SHARE * alpha), alpha)
     else:
         high = _largest_z(loadings, alpha)
         middle, low = math.nan, -high
@@ -72,7 +70,7 @@ def winner(
     # is extended to x can only cover more often.
     shifts = sign * np.array([middle, min(low, 0), max(high, 0)])
     estimate, *limits = (x + shifts * np.where(shifts < 0, below, above)).tolist()
-    is_clear = abs(middle) <= _LARGEST_CORRECTION and estimate * x >= 0
+    is_clear = abs(middle) <= LARGEST_CORRECTION and estimate * x >= 0
     return Winner(estimate if is_clear else math.nan, min(limits), max(limits))
 
 
@@ -82,7 +80,7 @@ def _hybrid(down: float, up: float, reach: float, alpha: float) -> Floats:
     G(mu) is the probability that a normal variable of mean mu, cut to that range and to mu plus or
     minus `reach`, exceeds x. They solve G = 1/2, q and 1 - q, where q = (alpha - b)/(2 (1 - b)).
     """
-    b = _BETA * alpha
+    b = HYBRID_SHARE * alpha
     tail = (alpha - b) / (2 * (1 - b))
     chances = np.array([0.5, tail, 1 - tail])
 
@@ -145,7 +143,7 @@ def may_be_best(
     level_of_block = total.sum(axis=2) / np.maximum(count.sum(axis=2), 1)
     surplus = (total - count * level_of_block[..., None]).sum(axis=(0, 1))
     order = np.argsort(-sign * ratio(surplus, np.sqrt(count.sum(axis=(0, 1)))), kind="stable")
-    first, second = np.nonzero(np.arange(min(arms, _MOST_RIVALS))[:, None] < np.arange(arms))
+    first, second = np.nonzero(np.arange(min(arms, MOST_RIVALS))[:, None] < np.arange(arms))
     pairs = np.column_stack([order[first], order[second]])
     z = sign * procedure.fit(Terms(history, Contrasts.pairs(pairs))).test.at(0.0).z  # type: ignore[arg-type]
     critical = -special.ndtri((1 - level / 100) / (arms - 1)) * math.sqrt(design_effect)

@@ -11,7 +11,6 @@ from bbandits.arrays import Floats
 from bbandits.errors import Code, InputError
 from bbandits.io.column import Column, Table
 from bbandits.io.layout import IMPORT_ID, repeats_header, words_the_header
-from bbandits.io.overlay import Selected
 from bbandits.io.spelling import BLANKS, MISSING, is_numeral
 from bbandits.io.text_cells import TextCells, as_written
 
@@ -103,11 +102,6 @@ def refuse_stray_rows(table: Table, names: Sequence[str]) -> None:
     """A file has been checked as it was read. Data from Stata or pandas need this call."""
     for row, kind in stray_rows(table, [as_written(table, name) for name in names]):
         raise stray_error(table, row, kind)
-
-
-def without_header_rows(table: Table, names: Sequence[str]) -> Table:
-    first = header_rows(table, names)
-    return Selected(table, np.arange(first, len(table))) if first else table
 
 
 def header_rows(table: Table, names: Sequence[str]) -> int:

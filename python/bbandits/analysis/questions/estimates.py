@@ -34,10 +34,10 @@ class Estimates(Question):
         names, is_few = len(self.family.names), len(self.sample.arms) <= MOST_SHOWN
         if is_few or self.options.is_detailed or self.family.reference is None:
             return np.ones(names, bool)
-        shown = (self.table.adjusted <= 1 - self.options.level / 100).reshape(-1, names).any(axis=0)
+        differs = (self.table.adjusted <= 1 - self.options.level / 100).reshape(-1, names)
         first = self.table.tests.estimate[:names]
-        shown[np.argsort(first if self.experiment.minimize else -first)[:LEADERS]] = True
-        return np.asarray(shown)
+        leaders = np.argsort(first if self.experiment.minimize else -first)[:LEADERS]
+        return np.isin(np.arange(names), leaders) | differs.any(axis=0)
 
     def lines(self) -> Iterator[str]:
         yield wrapped(f"{self.family.title}, by {self.method.title}")
