@@ -19,6 +19,13 @@ def leaving(seed, size=2000, batches=1, drift=0.0):
     return frame(np.where(stays, z + 0.5 * arm + drift * batch, np.nan), arm, batch)
 
 
+def test_a_starved_arm_without_events_gets_a_wide_interval():
+    reward = [0] * 60 + [1] * 17 + [0] * 1683 + [np.nan] * 300
+    data = frame(reward, [1] * 60 + [0] * 2000, 1)
+    # None in 60 allows a rate of .043 at the one-sided 5% level (Wilson), and the other is .01.
+    assert bbandits.analyze(data, bounds=True)["bounds"][0, 3] > 0.03
+
+
 def test_ten_units_an_arm_by_hand():
     data = frame(
         [1, 2, 3, 4, 5, 6, 7, 8, 9, 20] + [3, 4] * 4 + [np.nan] * 2, [1] * 10 + [0] * 10, 1

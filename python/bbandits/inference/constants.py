@@ -171,7 +171,7 @@ MOST_IN_LARGE_GROUPS, EXPECTED_IN_A_GROUP = 0.99, 3
 # and never honesty. Check: the parts rules and the_gain_from_targeting of question_rates.py.
 
 # The units are taken in at most so many steps. A rule is judged on all steps but the first, so
-# large batches are cut at random until there are about the fewest.
+# large batches are cut at random until there are at least the fewest.
 MOST_STEPS, FEWEST_STEPS = 20, 10
 # Each arm's own model reads so many columns, since its time grows with their cube. A value further
 # than so many standard deviations from its mean is brought in, lest one unit get a wild prediction.

@@ -60,7 +60,7 @@ class Scores:
         step = first[trial.batch] * FEWEST_STEPS
         rows, weight = np.arange(len(step)), trial.weight
         if seed is not None and trial.cluster is None:
-            parts = np.round(FEWEST_STEPS * sizes / sizes.sum()).clip(1)[trial.batch]
+            parts = np.ceil(FEWEST_STEPS * sizes / sizes.sum())[trial.batch]
             rows, part, weight = _random_parts(trial, parts, seed)
             step = step[rows] + part
         order = np.argsort(step, kind="stable")

@@ -86,9 +86,8 @@ class Bounds(Question):
             lower, upper = lee_bounds(*arms)
             errors = [self._error(people, x.scores, attrition) for x in (lower, upper)]
             errors = [only(x, j, is_averaged[j]) for x in errors]
-            below, above = self._limits(errors, upper.value - lower.value)
             values = np.array([lower.value, upper.value])
-            limits = values + np.array([below, above])
+            limits = self._limits(values, errors, only(method.overall, j, is_averaged[j]))
             if self._adjusts_scores(attrition):
                 values = np.sort(values + [x.inference.estimate[0] for x in errors])
             row = np.array([*values, np.minimum(limits, values)[0], np.maximum(limits, values)[1]])
@@ -160,14 +159,20 @@ class Bounds(Question):
             sample = by_size(sample, self.experiment.units.sizes())
         return compared(self.method, sample)
 
-    def _limits(self, errors: list[Comparison], width: float) -> tuple[float, float]:
+    def _limits(self, bounds: Floats, errors: list[Comparison], untrimmed: Comparison) -> Floats:
+        """The bounds enclose the untrimmed difference, so their limits reach at least as far.
+
+        That matters for rare events, of which an arm's scores may show none.
+        """
+
         def tested(comparison: Comparison) -> Inference:
             return comparison.anytime() if self.options.anytime else comparison.inference
 
         se = np.fmax(*(tested(x).se[0] for x in errors))
-        level = level_for_the_effect(width, se, self.options.level)
-        below, above = (tested(replace(x, level=level)) for x in errors)
-        return below.lower[0], above.upper[0]
+        level = level_for_the_effect(bounds[1] - bounds[0], se, self.options.level)
+        below, above, plain = (tested(replace(x, level=level)) for x in (*errors, untrimmed))
+        lower, upper = bounds[0] + below.lower[0], bounds[1] + above.upper[0]
+        return np.array([np.fmin(lower, plain.lower[0]), np.fmax(upper, plain.upper[0])])
 
     def lines(self) -> Iterator[str]:
         if not self.is_shown:
