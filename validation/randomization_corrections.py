@@ -14,7 +14,7 @@ import numpy as np
 
 from bbandits.commands.sim import SimOptions
 from bbandits.engine.blocks import Block
-from bbandits.inference import randomization, statistics
+from bbandits.inference import statistics
 from bbandits.inference.randomization import Pair, monte_carlo_p
 from bbandits.inference.randomization_draws import replayed
 from bbandits.model.record import BatchUnits, Outcomes, Record, RecordedBatch
@@ -25,7 +25,7 @@ WITHOUT = {
     "No F": lambda: patch.object(statistics, "VARIANCE_POWER", 0),
     "No floor P": lambda: patch.object(statistics.Amounts, "slope", lambda *_: 0.0),
     "No trend in L": lambda: patch.object(statistics, "TREND_Z", 1e6),
-    "L despite unequal spreads": lambda: patch.object(randomization, "spreads_alike", lambda _: 1),
+    "Gamma = 0": lambda: patch.object(Pair, "_gamma", 0.0),
     "L = 0": lambda: patch.object(Pair, "_trust", 0.0),
 }
 
@@ -53,6 +53,8 @@ ROWS = {
     "level: sd 4 and 1, a drift of .6, eps .05, 25 x 100": replace(
         LONG, arm_spread=[4, 1], rate=0.05, level=np.linspace(0, 0.6, 25)),
     "level: sd 1 and 2, 40 x 10": replace(NORMAL, arm_spread=[1, 2], sizes=[10] * 40),
+    "level: 20 arms, a control of .3 with sd 3, Thompson without a floor": Experiment(
+        [0] * 20, "thompson", "normal", [200] * 8, 0, arm_spread=[3] + [1] * 19, control=0.3),
     "level: lognormal, one arm twice as spread": replace(SKEWED, arm_spread=[1, 2]),
     "level: four arms, 90% zeros, a drift of 1": replace(
         NORMAL, means=[0] * 4, outcome="zeros", level=np.linspace(0, 1, 10)),
@@ -65,6 +67,7 @@ ROWS = {
     "power: lognormal, 0 against .4": replace(SKEWED, means=[0, 0.4]),
     "power: ten lognormal arms, one at .8": replace(SKEWED, means=[0, 0.8] + [0] * 8),
     "power: a control of .3, normal, 0 .15 .1": replace(NORMAL, means=[0, 0.15, 0.1], control=0.3),
+    "power: the same, lognormal, 0 .3 .1": replace(SKEWED, means=[0, 0.3, 0.1], control=0.3),
     "power: Thompson, .02 against .045": Experiment([0.02, 0.045], sizes=[200] * 10),
 }  # fmt: skip
 

@@ -47,7 +47,7 @@ def record_of(arm, reward, batch, arms=2):
     return Record(batches, binary=bool(np.isin(reward, (0, 1)).all()))
 
 
-def plain_z(batches, binary, raw=None, most_trust=1):
+def plain_z(batches, binary, raw=None, most_trust=1, as_in_bols=False):
     """From each batch's outcomes in the arm and in the reference, unit by unit."""
     y = np.concatenate([cell for batch in batches for cell in batch]).astype(float)
     t = np.concatenate([[k] * (len(a) + len(r)) for k, (a, r) in enumerate(batches)])
@@ -59,7 +59,13 @@ def plain_z(batches, binary, raw=None, most_trust=1):
     n, x, gap, v = np.bincount(t)[t], in_batch(treated), in_batch(y) - y.mean(), y.var(ddof=1)
     trend = np.sum((t - t.mean()) * gap) ** 2 / np.sum((t - t.mean()) ** 2) / v
     trust = min(most_trust, t.max() * v / max(np.sum(gap**2), 1e-99), 4 / max(trend, 1e-99))
-    c = treated - x + trust * (x - x.mean())
+    w = 1
+    if as_in_bols:
+        squares = np.array([[len(cell) * np.var(cell) for cell in batch] for batch in batches])
+        df = np.array([[len(cell) - 1 for cell in batch] for batch in batches]).sum(axis=0)
+        v_a, v_r = (squares.sum(axis=0) / (squares.sum() / df.sum()) + 1) / (df + 1)
+        w = (4 * x * (1 - x) * (1 if binary else (1 - x) * v_a + x * v_r)) ** -0.5
+    c = w * (treated - x) + trust * (x - x.mean())
     if binary:
         return c @ y / np.sqrt(v * c @ c)
     e = y - in_batch(y) + (trust + (1 - trust) / n) * gap
@@ -103,6 +109,20 @@ def test_against_every_path_of_a_small_greedy_experiment(first, second):
     assert Pair(design, record, (1, 0)).score(0.0) == approx(observed)
     found = outcome_tests(design, record, None, PAIR, 95, 40_000, 1, Workers(), stop_early=False)
     assert found.inferences[0].p == approx(p, abs=0.008)
+
+
+@pytest.mark.parametrize("outcome", ["binary", "normal"])
+def test_against_a_fixed_control_the_batches_count_as_in_bols(outcome):
+    world = Experiment([0.3, 0.5, 0.4], "greedy", outcome, (60,) * 4, 0.4, control=0.3)
+    data = world.run(np.random.default_rng(1))
+    arm, reward, batch = data["chosen_arm"].astype(int), data["reward"], data["batch"]
+    design = planned([0] * 3, eps=0.4, control=0.3, sizes=[60] * 4)[0]
+    for pair, has_control in ((1, 0), True), ((1, 2), False):
+        cells = [[reward[(batch == t) & (arm == k)] for k in pair] for t in range(4)]
+        most = 4 / np.isin(arm, pair).sum() if has_control else 1
+        expected = plain_z(cells, outcome == "binary", None, most, as_in_bols=has_control)
+        found = Pair(design, record_of(arm, reward, batch, 3), pair).score(0.0)
+        assert found == approx(expected, rel=1e-3)
 
 
 def test_draws_of_three_arms_under_a_shift_are_like_those_of_a_plain_twin():

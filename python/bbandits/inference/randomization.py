@@ -88,19 +88,17 @@ def adapts(design: Design) -> bool:
     return design.batches > 1 and (learns or design.has_rule)
 
 
-def _most_trust(design: Design, outcome: Tested, cells: Cells) -> Floats | float:
-    """The draws calibrate borrowing between batches only if they mimic how the shares moved.
+def _most_trust(design: Design, cells: Cells, mimicry: Floats | float) -> Floats | float:
+    """The draws calibrate borrowing between batches only as far as they mimic how the shares moved.
 
-    They do not where the policy followed another outcome, or where the arms' spreads differ. Then L
-    is at most one over the units of an average batch, so that batches of one still have a test.
+    Where they do not, L is one over the units of an average batch, so that batches of one still
+    have a test.
     """
     if not adapts(design):
         return 1.0
     units = cells.count.sum(axis=(1, 2))
     least = np.maximum(np.count_nonzero(units, axis=0), 1) / np.maximum(units.sum(axis=0), 1)
-    if not outcome.steers:
-        return least
-    return np.maximum(spreads_alike(cells), least)
+    return np.maximum(mimicry, least)
 
 
 class JointTest(NamedTuple):
@@ -129,7 +127,7 @@ def joint_test(
     stop_early: bool = False,
 ) -> JointTest:
     tested, arms = Tested(record, outcome), range(design.arms)
-    trust = 1.0 if tested.steers else _most_trust(design, tested, tested.cells)
+    trust = 1.0 if tested.steers else _most_trust(design, tested.cells, 0.0)
     statistic = partial(joint_statistic, shape=tested.shape(arms), most_trust=trust)
     observed = float(statistic(as_moments(tested.cells))[0])
     if not as_moments(tested.cells).pooled().pooled().pooled().squares:
@@ -197,10 +195,22 @@ class Pair:
         return self.outcome.shape(self.arms)
 
     @cached_property
-    def _trust(self) -> Floats | float:
-        if self.outcome.steers and self.outcome.binary:
+    def _gamma(self) -> Floats | float:
+        """How far the statistic goes towards that of BOLS, which needs no calibration.
+
+        The draws give both arms the same spread, so the policy moves otherwise if the spreads
+        differ. Against a fixed control there is little to borrow, and a starved arm has too few
+        units to show its spread.
+        """
+        if not (self.outcome.steers and adapts(self.design)):
+            return 0.0
+        if 0 in self.arms and any(x.policy and x.policy.control for x in self.design.phases):
             return 1.0
-        return _most_trust(self.design, self.outcome, self.cells)
+        return 0.0 if self.outcome.binary else 1 - spreads_alike(self.cells)
+
+    @cached_property
+    def _trust(self) -> Floats | float:
+        return _most_trust(self.design, self.cells, self.outcome.steers * (1 - self._gamma))
 
     def statistic(self, cells: Cells, shape: Shape, runs: slice = slice(None)) -> Score:
         """Targeting gives the arms different mixes of the strata, so it must average those."""
@@ -209,8 +219,8 @@ class Pair:
             return values[..., runs] if values.shape[-1] > 1 else values
 
         strata = own(self.record.assigned).sum(axis=2) if self._by_stratum else None
-        cells = as_moments(cells)
-        return Score(cells, shape, own(np.atleast_1d(self._trust)), strata, self.stationary)
+        trust, gamma = (own(np.atleast_1d(x)) for x in (self._trust, self._gamma))
+        return Score(as_moments(cells), shape, trust, strata, self.stationary, gamma)
 
     @cached_property
     def observed(self) -> Score:

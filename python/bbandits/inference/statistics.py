@@ -82,10 +82,12 @@ def rates_under(shift: Floats | float, rate: Floats, share: Floats) -> Floats:
 class Score:
     """Compares two arms within batches, and between them as far as the batches' means agree.
 
-        A = sum(s - n x y)        B = sum(n (x - X)(y - Y))        z = (A + L B)/sqrt(V)
+        A = sum(w (s - n x y))        B = sum(n (x - X)(y - Y))        z = (A + L B)/sqrt(V)
 
-    Cells are batches x strata x 2 x runs. A 0/1 outcome needs no
-    squares. L is at most `most_trust`. With the `strata`'s sizes, as batches x strata x runs, the
+    Cells are batches x strata x 2 x runs. A 0/1 outcome needs no squares. L is at most
+    `most_trust`. w is the variance of a batch's term for each of its units, to the power -gamma/2.
+    So with gamma = 0 the batches count by their precision, and with 1 as in BOLS, whose z hardly
+    depends on how the policy moved x. With the `strata`'s sizes, as batches x strata x runs, the
     arms are compared within strata and L is 0.
     """
 
@@ -96,11 +98,13 @@ class Score:
         most_trust: Floats | float = 1.0,
         strata: Floats | None = None,
         stationary: bool = False,
+        gamma: Floats | float = 0.0,
     ) -> None:
         if isinstance(shape, Rates):
             cells = Cells(cells.count, cells.total)
         self.shape, self.most_trust, self.stationary = shape, most_trust, stationary
-        self.weight = None if strata is None else _strata_weights(cells.count, strata)
+        self.w = None if strata is None else _strata_weights(cells.count, strata)
+        self.borrows = strata is None
         if strata is not None:
             cells = cells.map(lambda part: part.reshape(-1, *part.shape[2:]))
         elif cells.count.shape[1] > 1:
@@ -114,6 +118,10 @@ class Score:
         self.x = self.own * self.per_unit
         self.units = n.sum(axis=0)
         self.X = self.own.sum(axis=0) / np.maximum(self.units, 1)
+        if np.any(gamma):
+            noise = 4 * self.x * (1 - self.x) * _relative_variance(cells, self.x)
+            w = np.where(noise > 0, noise, 1) ** (-gamma / 2)
+            self.w = w if self.w is None else self.w * w
 
     def at(self, shift: Floats | float) -> tuple[Floats, Floats]:
         """z once the shift is taken off the first arm's outcomes, and the shift that moves z by 1.
@@ -155,14 +163,12 @@ class Score:
             v = ratio(self.cells.squares.sum(axis=(0, 1)) + within + between, self.units - 1)
 
         # The score is the sum of c y over the units, where c is `first` or `second` by their arm.
-        if self.weight is None:
-            L = self._trust(gap, between, v)
-            score = a.sum(axis=0) + L * _sum(own, gap)  # the gaps' own sum is 0
-            second = (L - 1) * x - L * X
-            first = second + 1
-        else:
-            L, score = np.zeros_like(v), _sum(self.weight, a)
-            first, second = self.weight * (1 - x), -self.weight * x
+        # B is sum(n x gap), since the gaps' own sum is 0.
+        L = self._trust(gap, between, v) if self.borrows else np.zeros_like(v)
+        w = 1.0 if self.w is None else self.w
+        score = (a.sum(axis=0) if self.w is None else _sum(self.w, a)) + L * _sum(own, gap)
+        second = (L - w) * x - L * X
+        first = second + w
         information = _sum(own, first)
         if isinstance(self.shape, Rates):
             W = _sum(own, first, first), _sum(self.cells.count[:, 1], second, second)
@@ -216,6 +222,16 @@ class Score:
             by_pooled.append(np.maximum(-b * excess, 0))
         P = _sum(weights[0] + weights[1], squares[0] + squares[1], self.per_unit)
         return under_null(own[0] + own[1], by_own[0] + by_own[1], by_pooled[0] + by_pooled[1], P)
+
+
+def _relative_variance(cells: Cells, x: Floats) -> Floats | float:
+    """((1 - x) v_a + x v_r)/v, where each arm has one more degree of freedom at the pooled v."""
+    if cells.squares is None:
+        return 1.0
+    squares, df = cells.squares.sum(axis=0), np.maximum(cells.count - 1, 0).sum(axis=0)
+    own = np.nan_to_num(ratio(squares * df.sum(axis=0), squares.sum(axis=0)), nan=1.0)
+    v_a, v_r = (own + 1) / (df + 1)
+    return (1 - x) * v_a + x * v_r
 
 
 def _sum(*factors: Floats) -> Floats:
