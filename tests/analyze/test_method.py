@@ -1,5 +1,8 @@
 """Which method is reported, and what it allows for."""
 
+import itertools
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,15 +59,17 @@ def test_the_draws_let_holms_smallest_p_value_pass():
     assert default_draws(5, 99) == 4999
 
 
-def test_a_long_default_is_announced_before_it_starts(monkeypatch):
-    def stop(text):
-        raise KeyboardInterrupt(text)
+def test_a_long_default_is_announced_and_a_short_one_is_not(monkeypatch):
+    def stop(_, forecast):
+        raise KeyboardInterrupt(forecast)
 
-    monkeypatch.setattr(progress, "say", stop)
+    monkeypatch.setattr(progress.Bar, "announce", stop)
     design = {"thompson": True, "clipping": 0.01}
-    with pytest.raises(KeyboardInterrupt, match="31 pairs of arms, with 6,999 draws each"):
-        bbandits.analyze(simulated(*[0.3] * 32, batch=22, size=800, **design), **design)
     assert bbandits.analyze(simulated(0.3, 0.4, **design), **design).method == "randomization"
+    data, ticks = simulated(*[0.3] * 32, batch=22, size=800, **design), itertools.count()
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: 0.5 * next(ticks)))
+    with pytest.raises(KeyboardInterrupt, match="minute"):
+        bbandits.analyze(data, threads=1, **design)
 
 
 @pytest.mark.parametrize("options", [{}, DESIGN, {"anytime": True}])
