@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -127,6 +128,23 @@ def targeting(ssc):
     print(f"A targeted replication of 4 strata, 3 arms and 8 batches: 1/{unit / study:,.0f}")
 
 
+def moderators(rows=100_000):
+    """The third of four batches is assigned, in memory."""
+    rng = np.random.default_rng(1)
+    roster = pd.DataFrame(rng.normal(size=(rows, 20))).add_prefix("x")
+    times = []
+    for more in ({}, {"moderators": list(roster)}):
+        options = {"policy": "linear", "distribution": "normal", **more}
+        table = bbandits.initialize(roster, arms=8, batches=4, seed=1).to_frame()
+        for batch in (1, 2):
+            table["reward"] = (table.x0 * table.chosen_arm + table.x1).where(table.batch <= batch)
+            table["reward"] += np.sin(np.arange(rows))
+            update = partial(bbandits.update, table, **options)
+            table = update().to_frame()
+        times.append(seconds(update, 3, time.process_time))
+    print(f"An update of {rows:,} units, 8 arms, 20 moderators: {times[1] / times[0]:.1f} times")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("other", nargs="?", type=Path, help="python/ folder of another release")
@@ -134,6 +152,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     other = arguments.other
     targeting(arguments.ssc)
+    moderators()
     with tempfile.TemporaryDirectory() as name:
         if sys.platform == "linux":
             memory(Path(name), other)
