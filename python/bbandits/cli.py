@@ -175,7 +175,11 @@ def _executor(scheduler: str | None) -> Iterator[Any]:
 
 
 def _with_dashes(message: str, names: Sequence[str]) -> str:
-    """Respell the options in a message: monte_carlo and eps() become --monte-carlo and --eps."""
+    """Respell a message's options: monte_carlo and eps(0.1) become --monte-carlo and --eps 0.1."""
     flags = "|".join(name for name in names if "_" in name) or "$^"
-    pattern = rf"\b({'|'.join(names)})\(\)|\b({flags})\b"
-    return re.sub(pattern, lambda m: "--" + (m[1] or m[2]).replace("_", "-"), message)
+    pattern = rf"\b({'|'.join(names)})\(([^()]*)\)|\b({flags})\b"
+
+    def respelt(match: re.Match[str]) -> str:
+        return f"--{(match[1] or match[3]).replace('_', '-')} {match[2] or ''}".rstrip()
+
+    return re.sub(pattern, respelt, message)

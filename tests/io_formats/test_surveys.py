@@ -56,7 +56,7 @@ def say(request, stata, capsys, tmp_path):
         try:
             said = interface(command, path, options)
         except (bbandits.InputError, StataError, SystemExit) as error:
-            said = "refused: " + re.sub(r"--(\w+)", r"\1()", str(error))
+            said = "refused: " + re.sub(r"--(\w+)(?: (-?\d[-\d ]*\d|\d))?", r"\1(\2)", str(error))
         return " ".join(said.split())
 
     return run

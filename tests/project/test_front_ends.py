@@ -109,6 +109,14 @@ def test_a_stata_without_breakerror_finishes_the_job():
         assert len(stata.data) == 50
 
 
+def test_advice_is_spelt_for_the_command_line(tmp_path):
+    rows = [f"{-99 if k % 9 == 0 else k % 5 % 2},{k % 2},1" for k in range(90)]
+    (tmp_path / "a.csv").write_text("\n".join(["y,arm,wave", *rows]))
+    line = [sys.executable, "-m", "bbandits", "analyze", tmp_path / "a.csv", "y", "arm", "wave"]
+    assert "add --missing -99," in subprocess.run(line, capture_output=True, text=True).stderr
+    assert subprocess.run([*line, "--missing", "-99"], capture_output=True).returncode == 0
+
+
 def test_a_reader_that_leaves_early_costs_no_file_and_no_traceback(tmp_path):
     reader, writer = os.pipe()
     os.close(reader)
