@@ -116,3 +116,6 @@ def test_the_report_holds_no_persons_data():
     assert "own estimate" not in Page("r.html").text["Figures"]
     bbandits.analyze({k: x[:40] for k, x in table.items()}, "y", "arm", "t", report="large.html")
     assert "own estimate" in Page("large.html").text["Figures"]
+    table = {k: x[:40] for k, x in table.items()} | {"g": np.arange(40) % 20 < 4}
+    bbandits.analyze(table, "y", "arm", "t", over="g", report="groups.html")
+    assert "own estimate" not in Page("groups.html").text["Figures"]

@@ -103,7 +103,8 @@ def _results(result: Analysis) -> Iterator[Block]:
 def _figures(answers: Sequence[Question]) -> Iterator[Picture]:
     figures = {name: x for answer in answers for name, x in answer.figures().items()}
     count = answers[0].sample.cells.count
-    if count[count > 0].min() < batches.SMALLEST_CELL:
+    # A subgroup's part of a cell may be a single person, however large the cell.
+    if count[count > 0].min() < batches.SMALLEST_CELL or answers[0].options.over:
         figures.pop("EffectByBatch", None)
     for name, caption in _CAPTIONS.items():
         if name in figures:
