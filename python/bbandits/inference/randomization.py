@@ -210,7 +210,10 @@ class Pair:
 
     @cached_property
     def _trust(self) -> Floats | float:
-        return _most_trust(self.design, self.cells, self.outcome.steers * (1 - self._gamma))
+        mimicry = self.outcome.steers * (1 - self._gamma)
+        if np.all(mimicry == 1):  # a study of power then need not gather its many runs' cells
+            return 1.0
+        return _most_trust(self.design, self.cells, mimicry)
 
     def statistic(self, cells: Cells, shape: Shape, runs: slice = slice(None)) -> Score:
         """Targeting gives the arms different mixes of the strata, so it must average those."""

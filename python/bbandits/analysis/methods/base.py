@@ -19,6 +19,7 @@ from bbandits.figures.spec import Figure
 from bbandits.inference.inversion import Inference
 from bbandits.inference.joint import joint_p
 from bbandits.inference.multiplicity import adjusted, normal_stepdown, simes
+from bbandits.io.column import Column
 from bbandits.text import plural
 
 STATE_THE_DESIGN = (
@@ -74,6 +75,13 @@ class Method(ABC):
     @cached_property
     def each(self) -> list["Method"]:
         return [self.about(inquiry) for inquiry in self.inquiry.each]
+
+    def of_outcome(self, outcome: Column) -> "Method":
+        """For one of the inquiry's outcomes, over all its units."""
+        position = [x.name for x in self.inquiry.outcomes].index(outcome.name)
+        if position and self.inquiry.within_clusters:  # `each` then has only the subgroups
+            return self.about(self.inquiry.about(outcome.name, outcome.values))
+        return self.each[position] if position else self
 
     @classmethod
     def require(cls, inquiry: Inquiry) -> None:

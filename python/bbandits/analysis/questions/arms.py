@@ -152,10 +152,8 @@ class ArmMeans(Question):
     def footer(self, decimals: int) -> Iterator[Sequence[Entry]]:
         inquiry, reference = self.inquiry, self.inquiry.reference
         means = [Number(self.table.means[reference], decimals)]
-        for position, outcome in enumerate(inquiry.outcomes[1:], 1):
-            method = self.method.each[position]
-            if inquiry.within_clusters:
-                method = self.method.about(inquiry.about(outcome.name, outcome.values))
+        for outcome in inquiry.outcomes[1:]:
+            method = self.method.of_outcome(outcome)
             own = max(decimals_for(method.reported.se), 3 * method.inquiry.raw.scale.zero_one)
             means.append(Number(arm_table(method, timely(method.inquiry)).means[reference], own))
         yield ["Mean of the reference", *means]

@@ -12,7 +12,6 @@ from bbandits.analysis.beside import compared, only
 from bbandits.analysis.comparison import Comparison
 from bbandits.analysis.families import coded_names
 from bbandits.analysis.inquiry import Inquiry
-from bbandits.analysis.methods.base import Method
 from bbandits.analysis.questions.base import Question
 from bbandits.analysis.questions.missing import MissingOutcomes
 from bbandits.analysis.tables import by_contrast, named_table
@@ -72,7 +71,7 @@ class Bounds(Question):
     def _of(self, attrition: Attrition) -> Floats:
         """A row for each arm but the reference: COLUMNS, and the share that is trimmed."""
         units, response = self.experiment.units, compared(self.method, attrition.response)
-        method, due = self._method_for(attrition), attrition.is_due
+        method, due = self.method.of_outcome(attrition.outcome), attrition.is_due
         y, is_averaged = self._outcome(attrition, method.inquiry), method.overall_estimand.averaged
         arm, pairs = units.members(attrition.response.arm), response.contrasts.arms.T
         rows, scale = np.full((len(pairs), 5), np.nan), attrition.scale
@@ -94,14 +93,6 @@ class Bounds(Question):
             most = scale.unit if scale.binary else np.inf
             rows[j] = *row.clip(-most, most), round(1 - known[0] / known[1], 12)
         return rows
-
-    def _method_for(self, attrition: Attrition) -> Method:
-        outcome = attrition.outcome
-        if outcome is self.inquiry.outcomes[0]:
-            return self.method
-        if self.inquiry.within_clusters:
-            return self.method.about(self.inquiry.about(outcome.name, outcome.values))
-        return next(x for x in self.method.each if x.inquiry.sample.name == outcome.name)
 
     def _adjusts_scores(self, attrition: Attrition) -> bool:
         """Whether the covariates take noise off the bounds, and do not enter the trimming."""
