@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, stats
 
+import bbandits
 from bbandits import InputError
 from bbandits.best.beliefs import Beliefs
 from bbandits.commands.sim import SimOptions
@@ -80,6 +81,12 @@ def test_the_boundaries_are_the_textbook_s(name, constants):
         z = boundary(rule_of(looks, efficacy=name), arms=2)
         first = constant * np.sqrt(looks) if name == "obfleming" else constant
         assert_allclose(z[[0, -1]], [first, constant], rtol=1e-4)
+
+
+def test_a_boundary_follows_the_share_of_the_units():
+    """The values of O'Brien and Fleming's spending function at 50, 75 and 100%."""
+    found = bbandits.power([0, 2], efficacy="obfleming", sizes=[200, 100, 100], n=100, seed=1)
+    assert_allclose(found["boundary"][0], [2.963, 2.359, 2.014], atol=0.002)
 
 
 @pytest.mark.parametrize("name", ["obfleming", "pocock"])
